@@ -15,7 +15,7 @@ from analyzer.ingest.packing import pack, unpack
 from analyzer.ingest.problems import dated_problems, is_lasting
 from analyzer.ingest.reuse import keep, still_valid
 from analyzer.ingest.survey import look_closer, survey_all
-from analyzer.ingest.worker import new_reading, records_of
+from analyzer.ingest.worker import new_readings, records_of
 from analyzer.model.errors import TokentrailError
 from analyzer.model.i18n import _, current_language, speaking
 from analyzer.model.limits import MIB
@@ -58,26 +58,28 @@ class _Job:
 
     def run(self, sources: Sequence[Source]) -> list[bytes]:
         with speaking(self.language):
-            return [self._records(source) for source in sources]
+            stamps = [stamp(source) if self.cache and not source.in_bundle else "" for source in sources]
+            return [self._packed(*read, stamped) for read, stamped in zip(self._read(sources), stamps, strict=True)]
 
-    def _records(self, source: Source) -> bytes:
-        stamped = stamp(source) if self.cache and not source.in_bundle else ""
-        reading = new_reading(source, self.engine)
-        records = _read(reading)
+    def _read(self, sources: Sequence[Source]) -> list[tuple[Reading, Records]]:
+        readings = new_readings(sources, self.engine)
+        try:
+            return list(zip(readings, records_of(readings), strict=True))
+        except (TokentrailError, MemoryError):
+            raise
+        except Exception as error:  # a shape that no reader foresaw costs only its file
+            if len(sources) > 1:
+                return [self._read([source])[0] for source in sources]
+            detail = _("unexpected content ({error})").format(error=type(error).__name__)
+            problems = dated_problems(readings[0], [Problem("unreadable", detail=detail)], [])
+            return [(readings[0], Records(problems=problems))]
+
+    def _packed(self, reading: Reading, records: Records, stamped: str) -> bytes:
+        """They go into the cache too. `stamped` is from before the source was read."""
         packed = pack(records)
         if self.cache and stamped and all(map(is_lasting, records.problems)):
-            keep(self.cache, source, stamped, reading.part.rests_on, packed)
+            keep(self.cache, reading.source, stamped, reading.part.rests_on, packed)
         return packed
-
-
-def _read(reading: Reading) -> Records:
-    try:
-        return records_of(reading)
-    except (TokentrailError, MemoryError):
-        raise
-    except Exception as error:  # a shape that no reader foresaw costs only its file
-        problem = Problem("unreadable", detail=_("unexpected content ({error})").format(error=type(error).__name__))
-        return Records(problems=dated_problems(reading, [problem], []))
 
 
 def _start_worker() -> None:

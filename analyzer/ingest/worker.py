@@ -1,5 +1,6 @@
 """The half of the work that is done for each source by itself: read, count, size."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 
 from msgspec.structs import replace
@@ -7,6 +8,7 @@ from msgspec.structs import replace
 from analyzer.ingest.formats import FORMATS
 from analyzer.ingest.problems import dated_problems, read_failure
 from analyzer.model.conversation import Conversation
+from analyzer.model.counting import TextQueue
 from analyzer.model.errors import StoreError, TokentrailError
 from analyzer.model.names import safe_name
 from analyzer.model.records import (
@@ -24,19 +26,37 @@ from analyzer.model.records import (
 from analyzer.model.tokens import Engine, counter
 from analyzer.programs.reading.source import Found, Reading, Source
 from analyzer.programs.reading.streams import DAMAGED_STREAM
-from analyzer.sizing.sizer import size
+from analyzer.sizing.sizer import size_all
 
 
 def read_source(source: Source, engine: Engine = "gigatoken", excerpts: bool = False) -> Records:
-    return records_of(new_reading(source, engine, excerpts))
+    return records_of(new_readings([source], engine, excerpts))[0]
 
 
-def new_reading(source: Source, engine: Engine, excerpts: bool = False) -> Reading:
-    return Reading(source, counter(engine), excerpts, FORMATS[source.format].windows)
+def new_readings(sources: Sequence[Source], engine: Engine, excerpts: bool = False) -> list[Reading]:
+    texts = TextQueue(counter(engine))
+    return [Reading(source, texts, excerpts, FORMATS[source.format].windows) for source in sources]
 
 
-def records_of(reading: Reading) -> Records:
-    """A file that breaks off keeps what was read of it. Conversations are sized once the reader has finished."""
+def records_of(readings: Sequence[Reading]) -> list[Records]:
+    """Short sessions are counted and sized far quicker together. Each source's records still depend on it alone."""
+    found = [[item for item in _read(reading) if _is_needed(item)] for reading in readings]
+    sized = iter(size_all([item for items in found for item in items if isinstance(item, Conversation)]))
+    everything = []
+    for reading, items in zip(readings, found, strict=True):
+        records = Records()
+        for item in items:
+            if isinstance(item, Conversation):
+                records.sessions.append(replace(next(sized), part=reading.source.slice or 0))
+            else:
+                _add(records, item)
+        records.problems = dated_problems(reading, records.problems, records.sessions)
+        everything.append(records)
+    return everything
+
+
+def _read(reading: Reading) -> list[Found]:
+    """A file that breaks off keeps what was read of it."""
     found: list[Found] = []
     try:
         for item in FORMATS[reading.source.format].read(reading):
@@ -45,15 +65,14 @@ def records_of(reading: Reading) -> Records:
         raise
     except (*DAMAGED_STREAM, TokentrailError) as error:
         found.append(read_failure(error))
+    return found
 
-    records = Records()
-    for item in found:
-        if not isinstance(item, Conversation):
-            _add(records, item)
-        elif item.requests and not item.requests[-1].flags & RequestFlag.LEAD_IN:
-            records.sessions.append(replace(size(item), part=reading.source.slice or 0))
-    records.problems = dated_problems(reading, records.problems, records.sessions)
-    return records
+
+def _is_needed(item: Found) -> bool:
+    """A conversation is only if it has a request of its own."""
+    if not isinstance(item, Conversation):
+        return True
+    return bool(item.requests) and not item.requests[-1].flags & RequestFlag.LEAD_IN
 
 
 def _add(records: Records, item: Found) -> None:

@@ -1,6 +1,6 @@
 """What a reader writes a session into: blocks as they enter and leave the context, and requests between them.
 
-Text is counted and hashed on the way in, and not kept. Sizing then makes a Session of it.
+Text is hashed and counted, and not kept. Sizing then makes a Session of it.
 """
 
 from collections import Counter
@@ -11,12 +11,13 @@ from xxhash import xxh3_64_intdigest
 
 from analyzer.model import limits
 from analyzer.model.calls import KnownNames, failure_of
-from analyzer.model.counting import BlockCounter
+from analyzer.model.counting import LongTexts, TextQueue
 from analyzer.model.names import packed_labels, printable, project_name, safe_name, tool_name
 from analyzer.model.records import (
     COMPONENT_OF_KIND,
     UNDATED,
     Block,
+    BlockFlag,
     Cause,
     Kind,
     Outcome,
@@ -28,13 +29,14 @@ from analyzer.model.records import (
     Trigger,
 )
 from analyzer.model.subjects import subject_of
-from analyzer.model.tokens import TokenCounter
+from analyzer.model.tokens import LONG_TEXT_BYTES
 
 _LOW_32 = 0xFFFFFFFF
 _EXCERPT_BYTES = 240
 """This much of the start of a text fills a line of the `session` command."""
 _NAME_CHARS_PER_TOKEN = 4
 """A tool's name is sent with each call. It is too short to be worth counting."""
+_REQUESTS_BETWEEN_COUNTS = 32
 _NO_NAMES = KnownNames()
 
 
@@ -44,7 +46,12 @@ def digest(content: bytes) -> int:
 
 def request_key(*identity: object) -> int:
     """Hashes whatever is equal in every copy of a request, and only in those."""
-    return xxh3_64_intdigest(repr(identity).encode())
+    return key_of_repr(repr(identity))
+
+
+def key_of_repr(identity: str) -> int:
+    """The same key, for a caller that writes out the tuple itself. That takes half as long."""
+    return xxh3_64_intdigest(identity.encode())
 
 
 class Names(dict[str, int]):
@@ -64,7 +71,7 @@ class Conversation:
     def __init__(
         self,
         product: Product,
-        tokens: TokenCounter,
+        texts: TextQueue,
         faults: Counter[Cause],
         excerpts: bool,
         known: KnownNames = _NO_NAMES,
@@ -72,14 +79,13 @@ class Conversation:
         self.id = ""
         self.product = product
         self.agent = ""
-        self.directory = ""
-        """The working directory from here on, which gives the project. It is not kept."""
         self.started = UNDATED
         self.window = 0
         self.servers: dict[str, str] = {}
         self.reports: list[SizeReport] = []
         self.names = Names()
         self.blocks: list[Block] = []
+        """Call `count_texts` before reading their sizes."""
         self.requests: list[Request] = []
         self.response_ids: list[str] = []
         self.excerpts: list[str] | None = [] if excerpts else None
@@ -96,12 +102,22 @@ class Conversation:
         """
         self.shortened: dict[int, dict[int, float]] = {}
         """By request, blocks that were cut to this share of their first size."""
-        self.counter = BlockCounter(tokens, self.blocks, self.requests)
+        self._texts, self._long_texts = texts, LongTexts(texts, self.blocks, self.requests)
         self._faults = faults
         self._known = known
         self._past_the_gate: set[str] = set()
+        self._directory, self._project = "", 0
         self._shared = 0
         self._task = (0, UNDATED, Trigger.CHAT, 0, 0)
+
+    @property
+    def directory(self) -> str:
+        """The working directory from here on, which gives the project. It is not kept."""
+        return self._directory
+
+    @directory.setter
+    def directory(self, path: str) -> None:
+        self._directory, self._project = path, self.names[project_name(path)]
 
     def begin_task(self, time: int, trigger: int = Trigger.CHAT, job: str = "", channel: str = "") -> None:
         self._task = (self._task[0] + 1, time, trigger, self.names[job], self.names[channel])
@@ -122,16 +138,18 @@ class Conversation:
         if request.cache_write_1h > request.cache_write:
             request.cache_write_1h = request.cache_write
         request.task, request.asked, request.trigger, request.job, request.channel = self._task
-        request.project = self.names[project_name(self.directory)]
+        request.project = self._project
         self.response_ids.append(printable(response_id))
         index = len(self.requests)
         self.requests.append(request)
+        if not index % _REQUESTS_BETWEEN_COUNTS:
+            self._texts.flush_if_full()
         if request.flags & RequestFlag.SIDE_CALL:
             self.added.append([])
             self._put_off_changes(index)
         else:
             added = self.context[self._shared :]
-            self.counter.check(request, self.requests[self.author], added)
+            self._long_texts.bill(self.requests[self.author], request, added)
             self.author = index
             self.added.append(added)
             self._shared = len(self.context)
@@ -147,17 +165,20 @@ class Conversation:
                 break
             block.request += 1
 
+    def queue_texts(self) -> None:
+        """Stops waiting for a bill that could measure the last result."""
+        self._long_texts.finish()
+
+    def count_texts(self) -> None:
+        """Brings the size of every block up to date."""
+        self.queue_texts()
+        self._texts.flush()
+
     def labelled(self, labels: Mapping[str, object]) -> int:
         """Returns the value of a request's `labels`."""
         packed = packed_labels(labels)
         self._past_the_gate.add(packed)
         return self.names[packed]
-
-    def subject(self, arguments: bytes) -> int:
-        """Returns the value of a block's `subject`, for a call with these arguments."""
-        found = subject_of(arguments, self.directory)
-        self._past_the_gate.add(found)
-        return self.names[found]
 
     def safe_names(self) -> list[str]:
         """Returns the names as the records may hold them. Labels and subjects have passed rules of their own."""
@@ -175,33 +196,44 @@ class Conversation:
             request.flags |= RequestFlag.OUTPUT_STUB
 
     def add(self, block: Block, text: bytes = b"") -> int:
+        """The tokens of `text` are added to the size that the block has."""
         index = len(self.blocks)
         self.blocks.append(block)
         self.context.append(index)
+        if len(text) > LONG_TEXT_BYTES:
+            self._long_texts.add(block, text)
+        elif text:
+            self._texts.to_count.append((block, text))
         if self.excerpts is not None:
             self.excerpts.append(printable(" ".join(text[:_EXCERPT_BYTES].decode(errors="ignore").split())))
         return index
 
     def incoming(self, kind: int, text: bytes, media_tokens: int = 0, flags: int = 0) -> int:
         """Adds user text, a summary or a runtime note."""
-        return self._add_text(Block(kind, len(self.requests), media_tokens, flags), text)
+        if media_tokens:
+            flags |= BlockFlag.MEDIA
+        return self.add(Block(kind, len(self.requests), media_tokens, flags), text)
 
     def reply(self, kind: int, text: bytes, flags: int = 0) -> int:
         """Adds the model's text or thinking. Thinking that is sent back but not shown is added with no text."""
-        return self._add_text(Block(kind, self.author, 0, flags), text)
+        if kind == Kind.THINKING:
+            self._long_texts.thinker = self.author
+        return self.add(Block(kind, self.author, 0, flags), text)
 
     def call(self, tool: str, arguments: bytes, flags: int = 0) -> int:
         """Adds a tool call, with its arguments as compact JSON."""
         name = self.names[tool_name(tool)]
         access, path = self._known.access(tool, arguments)
-        block = Block(Kind.CALL, self.author, 0, flags | access, name, xxh3_64_intdigest(arguments, name) & _LOW_32)
-        block.subject = self.subject(arguments)
-        block.label = self.names[self._known.label(tool, path or arguments)]
+        hashed, size = xxh3_64_intdigest(arguments, name) & _LOW_32, len(tool) // _NAME_CHARS_PER_TOKEN + 1
+        block = Block(Kind.CALL, self.author, size, flags | access, name, hashed)
+        if subject := subject_of(arguments, self._directory):
+            self._past_the_gate.add(subject)
+            block.subject = self.names[subject]
+        if label := self._known.label(tool, path or arguments):
+            block.label = self.names[label]
         if path:
             block.target = digest(path)
-        index = self._add_text(block, arguments)
-        block.size += len(tool) // _NAME_CHARS_PER_TOKEN + 1
-        return index
+        return self.add(block, arguments)
 
     def result(
         self, call: int, text: bytes, failed: bool = False, media_tokens: int = 0, flags: int = 0, tool: str = ""
@@ -214,8 +246,11 @@ class Conversation:
             request, name, subject = len(self.requests), self.names[tool_name(tool) or "unknown"], 0
         hashed = xxh3_64_intdigest(text, media_tokens) & _LOW_32
         outcome = failure_of(text) if failed else Outcome.OK
-        block = Block(Kind.RESULT, request, media_tokens, flags, name, hashed, call, outcome, subject=subject)
-        return self._add_text(block, text)
+        if media_tokens:
+            flags |= BlockFlag.MEDIA
+        block = Block(Kind.RESULT, request, media_tokens, flags, name, hashed, call, outcome)
+        block.subject = subject
+        return self.add(block, text)
 
     def inject(self, part: Part) -> int:
         """Adds instructions that stand in the middle of the history: system text, a file, a skill or a schema."""
@@ -224,10 +259,6 @@ class Conversation:
         block.label, block.non_ascii, block.chars = name, part.non_ascii, part.chars
         block.tool = name if block.kind == Kind.SCHEMA else 0
         return self.add(block)
-
-    def _add_text(self, block: Block, text: bytes) -> int:
-        self.counter.measure(block, text)
-        return self.add(block, text)
 
     def open_window(self) -> None:
         """Marks the requests so far as a lead-in, which was read only to measure the blocks that will be kept.

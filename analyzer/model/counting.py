@@ -1,8 +1,13 @@
-"""Sizes the text of a conversation's blocks. Counting is slow, so a long text is only estimated where a bill will
-give its true size: a reply by its output, and a result that arrives alone by the growth of the prompt."""
+"""Sizes the text of blocks.
+
+Counting is slow, so many texts are counted at once. A long text is only estimated where a bill gives its true size:
+a reply by its output, and a result that arrives alone by the growth of the prompt.
+"""
+
+from msgspec import Struct
 
 from analyzer.model.records import Block, BlockFlag, Kind, Request
-from analyzer.model.tokens import LONG_TEXT_BYTES, TokenCounter, non_ascii_percent
+from analyzer.model.tokens import TokenCounter, non_ascii_percent
 
 STUB_SHARE = 0.5
 """An output count under this share of the visible reply was logged before the reply was complete."""
@@ -11,71 +16,118 @@ _MOST_BYTES_PER_TOKEN = 8
 _LEAST_GROWTH, _MOST_GROWTH = 0.85, 1.9
 """The growth of the prompt measures a result if it is within these multiples of the estimate, on any tokenizer."""
 _REPLY_KINDS = frozenset({Kind.ASSISTANT, Kind.THINKING, Kind.CALL})
+_MOST_WAITING = 1000  # no mutation: any number gives the same sizes
+"""Enough texts to make counting quick, and few enough that they take little memory."""
 
 
 def billed_prompt(request: Request) -> int:
     return request.input + request.cache_read + request.cache_write
 
 
-class BlockCounter:
-    """It is given the conversation's own lists, and sees them grow."""
+class _LoneResult(Struct, gc=False):
+    """A long result that was all that came in between a reply and the next request."""
 
-    def __init__(self, tokens: TokenCounter, blocks: list[Block], requests: list[Request]) -> None:
-        self._tokens, self._blocks, self._requests = tokens, blocks, requests
-        self._estimated: tuple[Block, bytes, int] | None = None
-        """A long result that only the next bill can spare from being counted, with its text and its estimate."""
-        self._thinker = -1
+    block: Block
+    text: bytes
+    reply: list[Block]
+    last: Request
+    request: Request
+
+    def is_measured(self, estimate: int) -> bool:
+        """Tells whether the prompt grew by about its size."""
+        size, output, replied = self.block.size + estimate, self.last.output, 0
+        for block in self.reply:
+            replied += block.size
+        growth = billed_prompt(self.request) - billed_prompt(self.last) - output
+        return output >= STUB_SHARE * replied and _LEAST_GROWTH * size < growth < _MOST_GROWTH * size
+
+
+class TextQueue:
+    """Texts whose tokens have yet to be added to the sizes of their blocks. Conversations can share one."""
+
+    def __init__(self, tokens: TokenCounter) -> None:
+        self.tokens = tokens
+        self.to_count: list[tuple[Block, bytes]] = []
+        self.to_estimate: list[tuple[Block, bytes]] = []
+        self.lone_results: list[_LoneResult] = []
+
+    def flush_if_full(self) -> None:
+        if len(self.to_count) + len(self.to_estimate) + len(self.lone_results) > _MOST_WAITING:
+            self.flush()
+
+    def flush(self) -> None:
+        self._count()
+        estimates = self.tokens.estimate_each([text for _block, text in self.to_estimate])
+        for (block, text), estimate in zip(self.to_estimate, estimates, strict=True):
+            _add_text(block, text, estimate)
+        # The results come last, as they are judged by the sizes of the replies before them.
+        estimates = self.tokens.estimate_each([result.text for result in self.lone_results])
+        for result, estimate in zip(self.lone_results, estimates, strict=True):
+            if result.is_measured(estimate):
+                _add_text(result.block, result.text, estimate)
+            else:
+                self.to_count.append((result.block, result.text))
+        self._count()
+        self.to_estimate, self.lone_results = [], []
+
+    def _count(self) -> None:
+        counts = self.tokens.count_each([text for _block, text in self.to_count])
+        for (block, text), count in zip(self.to_count, counts, strict=True):
+            _add_text(block, text, count)
+        self.to_count = []
+
+
+def _add_text(block: Block, text: bytes, tokens: int) -> None:
+    block.size += tokens
+    if text.isascii():  # no mutation: it only saves time
+        block.chars = len(text)
+    else:
+        block.chars = len(text.decode(errors="ignore"))
+        block.non_ascii = non_ascii_percent(len(text), block.chars, block.size)
+
+
+class LongTexts:
+    """Queues one conversation's long texts. It is given that conversation's own lists, and sees them grow."""
+
+    def __init__(self, queue: TextQueue, blocks: list[Block], requests: list[Request]) -> None:
+        self._queue, self._blocks, self._requests = queue, blocks, requests
+        self._unbilled: tuple[Block, bytes] | None = None
+        """A result that only the next bill can spare from being counted."""
+        self.thinker = -1
         """The latest request whose reply held thinking."""
 
-    def measure(self, block: Block, text: bytes) -> None:
-        """Adds the text to a new block, whose size so far is that of its images, if it has any."""
-        if block.size:
-            block.flags |= BlockFlag.MEDIA
-        if block.kind == Kind.THINKING:
-            self._thinker = block.request
-        block.size += self._tokens.count(text) if len(text) <= LONG_TEXT_BYTES else self._size_of_long(block, text)
-        if text.isascii():  # no mutation: it only saves time
-            block.chars = len(text)
+    def add(self, block: Block, text: bytes) -> None:
+        if block.kind == Kind.RESULT and not self._unbilled:
+            self._unbilled = block, text
+        elif self._output_measures(block, text):
+            self._queue.to_estimate.append((block, text))
         else:
-            block.chars = len(text.decode(errors="ignore"))
-            block.non_ascii = non_ascii_percent(len(text), block.chars, block.size)
-
-    def _size_of_long(self, block: Block, text: bytes) -> int:
-        if block.kind == Kind.RESULT and not self._estimated:
-            estimate = self._tokens.estimate(text)
-            self._estimated = block, text, estimate
-            return estimate
-        return self._tokens.estimate(text) if self._output_measures(block, text) else self._tokens.count(text)
+            self._queue.to_count.append((block, text))
 
     def _output_measures(self, block: Block, text: bytes) -> bool:
         """Thinking may leave the prompt before the rest of its reply, so there the counts have to divide the output."""
         is_billed = block.kind in _REPLY_KINDS and not block.flags & (BlockFlag.COPY | BlockFlag.SHARE)
-        if not is_billed or block.request in (-1, self._thinker):
+        if not is_billed or block.request in (-1, self.thinker):
             return False
         return self._requests[block.request].output * _MOST_BYTES_PER_TOKEN > len(text)
 
-    def check(self, request: Request, last: Request, added: list[int]) -> None:
-        """Lets an estimate stand if this request's bill measures that result, and otherwise counts it."""
-        if self._estimated and self._growth_measures(self._estimated[0], request, last, added):
-            self._estimated = None
-        self.finish()
-
-    def _growth_measures(self, result: Block, request: Request, last: Request, added: list[int]) -> bool:
-        """Tells whether a result is all that came in since the last reply, and the prompt grew by about its size."""
-        replied = 0
+    def bill(self, last: Request, request: Request, added: list[int]) -> None:
+        """Queues the result that waited for this request, which carries the `added` blocks for the first time."""
+        if not self._unbilled:
+            return
+        (result, text), reply = self._unbilled, []
         for index in added:
             block = self._blocks[index]
             if block.kind in _REPLY_KINDS:
-                replied += block.size
+                reply.append(block)
             elif block is not result and not block.flags & BlockFlag.UNLOGGED:
-                return False
-        growth = billed_prompt(request) - billed_prompt(last) - last.output
-        return last.output >= STUB_SHARE * replied and _LEAST_GROWTH * result.size < growth < _MOST_GROWTH * result.size
+                self.finish()
+                return
+        self._queue.lone_results.append(_LoneResult(result, text, reply, last, request))
+        self._unbilled = None
 
     def finish(self) -> None:
-        """Counts the result whose size is only an estimate so far, if there is one."""
-        if self._estimated:
-            block, text, estimate = self._estimated
-            # A reader may have taken a share of the block for the calls of a script.
-            block.size = max(block.size - estimate + self._tokens.count(text), 0)
-            self._estimated = None
+        """Queues the result that still waits for a bill, if there is one, to be counted."""
+        if self._unbilled:
+            self._queue.to_count.append(self._unbilled)
+            self._unbilled = None

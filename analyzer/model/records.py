@@ -9,6 +9,7 @@ from typing import Any, Final, Literal
 import numpy as np
 from msgspec import Struct, field
 
+from analyzer.model.constants import constants
 from analyzer.model.tables import F4, F8, I4, I8, U1, U2, U4, U8, Ints, Name, Switch, Table
 
 Product = str
@@ -42,15 +43,17 @@ KINDS: Final = (
 UNDATED: Final = 0
 
 
-# Plain integers, as an enum member costs several times as much in the per-message loops.
+@constants
 class Component:
     SYSTEM, FILES, SKILLS, SCHEMAS, HISTORY, RESULTS, UNATTRIBUTED, OUTPUT = range(len(COMPONENTS))
 
 
+@constants
 class Trigger:
     CHAT, HEARTBEAT, CRON, SUBAGENT, EVENT = range(len(TRIGGERS))
 
 
+@constants
 class Kind:
     USER, ASSISTANT, THINKING, CALL, RESULT, SUMMARY, NOTE, SYSTEM, FILE, SKILL, SCHEMA = range(len(KINDS))
 
@@ -71,10 +74,12 @@ COMPONENT_OF_KIND: Final = (
 """Where a block's content counts. The last four kinds are instructions that stand in the middle of a history."""
 
 
+@constants
 class Outcome:
     OK, FAILED, TIMED_OUT, BAD_ARGUMENTS = range(4)
 
 
+@constants
 class RequestFlag:
     FAILED = 1
     """The provider answered with an error, or the call was cut off."""
@@ -115,6 +120,7 @@ PARTLY_LOGGED: Final = RequestFlag.MIRROR | RequestFlag.OUTPUT_STUB
 MAY_COST_MORE: Final = PARTLY_LOGGED | RequestFlag.UNSIZED_FEE
 
 
+@constants
 class BlockFlag:
     COPY = 1
     """A call or result that is logged again, perhaps shortened. It is context, not another use of the tool."""

@@ -89,20 +89,20 @@ class Context:
         """
         if position <= 0:
             return False
-        ends, blocks, span_of, request, add = self.ends, self.blocks, self.span_of, self.request, self.cuts.append
-        split = bisect_right(ends, position)
-        mostly_before = 2 * split >= len(ends)
-        if mostly_before:
-            for index in range(split, len(ends)):
-                add(_pack_cut(request, span_of[blocks[index]], edge, position - ends[index]))
-                position = ends[index]
-        else:
-            start = 0.0
-            for index in range(split + 1):
-                stop = min(ends[index], position)
-                add(_pack_cut(request, span_of[blocks[index]], edge, stop - start))
-                start = stop
-        return mostly_before
+        ends, blocks, span_of = self.ends, self.blocks, self.span_of
+        split, count = bisect_right(ends, int(position)), len(ends)  # whole numbers are quicker to compare
+        if 2 * split >= count:
+            while split < count:
+                self.cuts.append(_pack_cut(self.request, span_of[blocks[split]], edge, position - ends[split]))
+                position = ends[split]
+                split += 1
+            return True
+        start = 0.0
+        for index in range(split + 1):
+            stop = min(ends[index], position)
+            self.cuts.append(_pack_cut(self.request, span_of[blocks[index]], edge, stop - start))
+            start = stop
+        return False
 
     def packed_spans(self, requests: int) -> bytes:
         """Returns every span. Those that are still carried stop after the last of this many requests."""

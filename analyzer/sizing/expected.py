@@ -1,12 +1,14 @@
 """What each block should measure in the provider's tokens, before the growth of the prompt is looked at."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from itertools import pairwise, starmap
 from typing import NamedTuple
 
 import numpy as np
 
+from analyzer.model.conversation import Conversation
 from analyzer.model.counting import STUB_SHARE
-from analyzer.model.families import Family
+from analyzer.model.families import Family, family_of
 from analyzer.model.records import BlockFlag, Blocks, Kind, Request
 from analyzer.model.tables import Floats, Ints, Mask, Numbers
 
@@ -24,11 +26,15 @@ _TINY = 1e-9  # no mutation: it only keeps a divisor above zero
 
 
 class Expected(NamedTuple):
-    sizes: Floats
+    """What is known of one conversation before it is sized."""
+
+    families: dict[int, Family]
+    """The family of each model, by the index of its name."""
+    sizes: list[float]
     """For each block, its content in the provider's tokens."""
-    measured: Mask
+    measured: list[bool]
     """For each block, whether a counter gave that size, and not just a count of its text."""
-    output_is_stub: Mask
+    output_is_stub: list[bool]
     """For each request, whether its output count is too small to be true."""
 
 
@@ -47,18 +53,56 @@ def block_ratios(blocks: Blocks, family: Family) -> Floats:
     return ratios
 
 
-def expected_sizes(blocks: Blocks, requests: Sequence[Request], families: Mapping[int, Family]) -> Expected:
-    """A reply's billed output measures that reply. Output that its visible text cannot account for was thinking."""
+def expected_sizes(blocks: Blocks, conversations: Sequence[Conversation]) -> Iterator[Expected]:
+    """`blocks` holds those of all the conversations, one after another."""
+    requests = [request for conversation in conversations for request in conversation.requests]
+    request_edges = np.cumsum([0, *(len(conversation.requests) for conversation in conversations)])
+    block_edges = np.cumsum([0, *(len(conversation.blocks) for conversation in conversations)])
+    first, stop = (edges.repeat(np.diff(block_edges)) for edges in (request_edges[:-1], request_edges[1:]))
+    owner: Ints = np.clip(first + blocks.request, first, stop - 1)
+
+    families = list(map(_families, conversations))
+    counted = _by_ratios(blocks, owner, conversations, families)
+    sizes, measured, is_stub = (each.tolist() for each in _by_output(blocks, owner, requests, counted))
+    for own_families, rows, own_requests in zip(families, _slices(block_edges), _slices(request_edges), strict=True):
+        yield Expected(own_families, sizes[rows], measured[rows], is_stub[own_requests])
+
+
+def _slices(edges: Ints) -> Iterator[slice]:
+    return starmap(slice, pairwise(edges.tolist()))
+
+
+def _families(conversation: Conversation) -> dict[int, Family]:
+    names = list(conversation.names)
+    return {model: family_of(names[model]) for model in {request.model for request in conversation.requests}}
+
+
+def _by_ratios(
+    blocks: Blocks, owner: Ints, conversations: Sequence[Conversation], families: list[dict[int, Family]]
+) -> Floats:
+    """Returns each block's count in the tokens of the model that its request went to."""
+    distinct = list({family for own in families for family in own.values()})
+    of_request = []
+    for conversation, own in zip(conversations, families, strict=True):
+        numbers = {model: distinct.index(family) for model, family in own.items()}
+        of_request += [numbers[request.model] for request in conversation.requests]
+    sizes, of_block = np.zeros(len(blocks)), np.array(of_request)[owner]
+    for number, family in enumerate(distinct):
+        sizes = np.where(of_block == number, blocks.size * block_ratios(blocks, family), sizes)
+    return sizes
+
+
+def _by_output(blocks: Blocks, owner: Ints, requests: Sequence[Request], sizes: Floats) -> tuple[Floats, Mask, Mask]:
+    """A reply's billed output measures that reply. Output that its visible text cannot account for was thinking.
+
+    Returns the last three fields of Expected.
+    """
     output = np.array([request.output for request in requests], dtype=np.float64)
     reasoning = np.array([request.reasoning for request in requests], dtype=np.float64)
-    owner: Ints = np.minimum(np.maximum(blocks.request, 0), len(requests) - 1)
 
     def by_request(values: Floats | Mask) -> Numbers:
         return np.bincount(owner, values, len(output))
 
-    sizes, model_of_block = np.zeros(len(blocks)), np.array([request.model for request in requests])[owner]
-    for model, family in families.items():
-        sizes = np.where(model_of_block == model, blocks.size * block_ratios(blocks, family), sizes)
     is_reply_kind = (blocks.kind >= Kind.ASSISTANT) & (blocks.kind <= Kind.CALL)
     was_billed = (blocks.request >= 0) & (blocks.flags & (BlockFlag.COPY | BlockFlag.SHARE) == 0)
     in_reply = is_reply_kind & was_billed
@@ -81,7 +125,7 @@ def expected_sizes(blocks: Blocks, requests: Sequence[Request], families: Mappin
     sizes = np.where(measured & is_visible, sizes * visible_factor[owner], sizes)
     sizes = np.where(measured & is_thinking, thinking_weights * thinking_factor[owner], sizes)
     is_unlogged = blocks.flags & BlockFlag.UNLOGGED > 0
-    return Expected(np.where(is_unlogged, blocks.size, sizes), measured | is_unlogged, output_is_stub)
+    return np.where(is_unlogged, blocks.size, sizes), measured | is_unlogged, output_is_stub
 
 
 def _most_visible(expected: Numbers, blocks: Numbers, has_thinking: Mask) -> Floats:

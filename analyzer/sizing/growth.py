@@ -73,7 +73,9 @@ def _share_out(prompt: Prompt, incoming: list[int], growth: float, guessed: floa
     sizes, messages, beyond_count = prompt.sizes, len(incoming), growth
     for block in incoming:
         beyond_count -= prompt.blocks[block].size
-    framing = min(beyond_count / messages, _FRAMING_TOKENS) if beyond_count > 0 else 0
+    framing = beyond_count / messages if beyond_count > 0 else 0
+    if framing > _FRAMING_TOKENS:  # no mutation: at the limit itself, both ways agree
+        framing = _FRAMING_TOKENS
     content = growth - framing * messages if growth > 0 else 0
     for block in incoming:
         sizes[block] = content * (sizes[block] / guessed if guessed else 1 / messages)

@@ -10,22 +10,32 @@ from itertools import islice
 from analyzer.model.conversation import Conversation
 from analyzer.model.counting import billed_prompt
 from analyzer.model.records import PARTLY_LOGGED, Block, BlockFlag, Kind, RequestFlag
+from analyzer.sizing.expected import Expected
 from analyzer.sizing.growth import size_request
+from analyzer.sizing.guesses import Guesses
 from analyzer.sizing.prompt import LATE_COMPACTION_TOKENS, Prompt
 
 _MOST_LATE_REQUESTS = 50  # no mutation: it only bounds the work
 """A compaction that is logged during a run takes effect when the run ends, which is looked for this far ahead."""
 
 
-def add_unread_history(trial: Prompt) -> None:
-    """Puts one block for the unread history at the start of the conversation. This uses up the `trial` prompt."""
-    conversation = trial.conversation
+def make_room_for_unread_history(conversation: Conversation) -> None:
+    """Ends the blocks of a conversation that has a lead-in with an empty one, which no request carries yet."""
+    if conversation.requests[0].flags & RequestFlag.LEAD_IN:
+        conversation.add(Block(Kind.NOTE, 0, 0, BlockFlag.UNLOGGED | BlockFlag.COPY))
+
+
+def add_unread_history(conversation: Conversation, expected: Expected) -> None:
+    """Gives that block its size, and puts it at the start of the conversation."""
+    if not conversation.requests[0].flags & RequestFlag.LEAD_IN:
+        return
+    trial, block = Prompt(conversation, expected, Guesses({})), len(conversation.blocks) - 1
     opening = sum(bool(request.flags & RequestFlag.LEAD_IN) for request in conversation.requests)
     for index in range(opening):
         size_request(trial, index, conversation.requests[index])
     if (tokens := _unread_tokens(trial, opening)) <= 0:
         return
-    block = conversation.add(Block(Kind.NOTE, 0, tokens, BlockFlag.UNLOGGED | BlockFlag.COPY))
+    expected.sizes[block] = conversation.blocks[block].size = tokens
     for index in _own_requests(conversation, 0, 1):
         conversation.added[index].insert(0, block)
     for index in _own_requests(conversation, opening, 1):

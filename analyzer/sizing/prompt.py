@@ -34,16 +34,14 @@ def is_whole(parts: tuple[Part, ...]) -> bool:
 class Prompt:
     """The billed prompt is always `fixed + scale * context.total`."""
 
-    def __init__(
-        self, conversation: Conversation, families: dict[int, Family], expected: Expected, guesses: Guesses
-    ) -> None:
+    def __init__(self, conversation: Conversation, expected: Expected, guesses: Guesses) -> None:
         self.conversation = conversation
         self.blocks = conversation.blocks
-        self.families = families
+        self.families = expected.families
         """The family of each model, by the index of its name."""
-        self.sizes: list[float] = expected.sizes.tolist()
+        self.sizes = expected.sizes.copy()
         """Each block's content in the provider's tokens: expected until it is first sent, then reconciled."""
-        self.measured: list[bool] = expected.measured.tolist()
+        self.measured = expected.measured
         self.framing = [0.0] * len(self.sizes)
         self.unexplained: dict[int, int] = {}
         self.context = Context()

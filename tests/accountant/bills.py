@@ -7,12 +7,13 @@ from analyzer.accountant.accounts import Accounts
 from analyzer.accountant.bill import Bill
 from analyzer.accountant.joining import build_ledger
 from analyzer.model.conversation import Conversation, request_key
+from analyzer.model.counting import TextQueue
 from analyzer.model.period import Period
 from analyzer.model.records import Kind, Records, Request
 from analyzer.model.tokens import counter
 from analyzer.prices import PriceBook
-from analyzer.sizing.sizer import size
 from tests.logs import GPT, MONDAY, SECOND, words
+from tests.sizing.chats import size
 
 ALL_TIME = Period(ZoneInfo("UTC"), takes_undated=True)
 
@@ -21,7 +22,7 @@ class Talk(Conversation):
     """Its requests go to GPT, a second apart."""
 
     def __init__(self, session="session-1", program="claude-code", time=MONDAY):
-        super().__init__(program, counter(), Counter(), False)
+        super().__init__(program, TextQueue(counter()), Counter(), False)
         self.id, self.started, self.time = session, time, time
 
     def user(self, tokens=10):

@@ -3,9 +3,9 @@ import copy
 from analyzer.accountant.joining import build_ledger
 from analyzer.model.records import Records, RequestFlag
 from analyzer.report.totals import totals
-from analyzer.sizing.sizer import size
 from tests.accountant.bills import Talk, bill_of
 from tests.logs import Transcript, report_on, write
+from tests.sizing.chats import size
 
 
 def test_the_records_are_left_as_they_were():

@@ -13,13 +13,14 @@ from analyzer.accountant.accounts import Accounts
 from analyzer.accountant.bill import Bill
 from analyzer.accountant.joining import build_ledger
 from analyzer.model.conversation import Conversation
+from analyzer.model.counting import TextQueue
 from analyzer.model.period import Period
 from analyzer.model.records import Block, Component, Kind, Part, Records, Request, SizeReport, prompt_tokens
 from analyzer.model.tokens import counter
 from analyzer.prices import PriceBook
 from analyzer.sizing.prompt import Prompt
-from analyzer.sizing.sizer import size
 from tests.logs import CLAUDE, GPT, MINUTE, MONDAY
+from tests.sizing.chats import size
 
 TOKENS = st.one_of(st.integers(0, 60), st.integers(0, 9000))
 SHARE = st.one_of(st.sampled_from([0, 1]), st.floats(0, 1))
@@ -39,7 +40,7 @@ PARTS = (
 
 
 def conversation_of(steps, counted):
-    talk = Conversation("openclaw", counter(), Counter(), False)
+    talk = Conversation("openclaw", TextQueue(counter()), Counter(), False)
     talk.id, talk.reports = "session", [SizeReport(PARTS)] * counted
     for name, *values in [*steps, ("request", 0, 0.5, 0.5, 5, CLAUDE)]:
         at = int(values[0] * len(talk.context))

@@ -22,6 +22,16 @@ def test_both_engines_agree(text):
     assert counter("gigatoken").count(text.encode()) == counter("tiktoken").count(text.encode())
 
 
+@given(st.lists(st.lists(PIECES, max_size=4).map("".join).map(str.encode)))
+def test_texts_that_are_counted_together_do_not_run_into_each_other(texts):
+    assert counter("gigatoken").count_each(texts) == counter("tiktoken").count_each(texts)
+
+
+def test_a_text_that_holds_the_separator_leaves_the_others_counts_alone():
+    first, _odd, last = counter().count_each([b" cat", f" cat{tokens._SEPARATOR} cat".encode(), b" cat cat"])
+    assert (first, last) == (1, 2)
+
+
 @pytest.mark.parametrize("engine", ["gigatoken", "tiktoken"])
 def test_special_tokens_are_plain_text_and_a_million_spaces_can_be_counted(engine):
     assert counter(engine).count(b"<|endoftext|>") == 7

@@ -3,9 +3,10 @@
 from collections import Counter
 
 from analyzer.model.conversation import Conversation, request_key
+from analyzer.model.counting import TextQueue
 from analyzer.model.records import Block, Blocks, Cuts, Kind, Request, Requests, SizeReport, Spans, Trigger
 from analyzer.model.tokens import TokenCounter
-from analyzer.sizing.sizer import size
+from analyzer.sizing.sizer import size_all
 from tests.logs import GPT, MONDAY, SECOND
 
 
@@ -15,15 +16,19 @@ class Cats(TokenCounter):
     def __init__(self):
         self.bytes_counted = 0
 
-    def count(self, text):
-        self.bytes_counted += len(text)
-        return text.count(b"cat")
+    def count_each(self, texts):
+        self.bytes_counted += sum(map(len, texts))
+        return [text.count(b"cat") for text in texts]
+
+
+def size(conversation):
+    return size_all([conversation])[0]
 
 
 class Chat:
     def __init__(self, model=GPT, product="openclaw", session="session"):
         self.tokens = Cats()
-        self.talk = Conversation(product, self.tokens, Counter(), False)
+        self.talk = Conversation(product, TextQueue(self.tokens), Counter(), False)
         self.talk.id = session
         self.model, self.time, self.report, self.named = model, MONDAY, -1, {}
 

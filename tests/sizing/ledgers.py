@@ -4,7 +4,7 @@ from analyzer.accountant.joining import build_ledger
 from analyzer.accountant.layouts import choose_layouts
 from analyzer.accountant.servers import Servers
 from analyzer.model.records import Records
-from analyzer.sizing.sizer import size
+from tests.sizing.chats import size
 
 
 def laid_out(chats, reports=(), notes=()):

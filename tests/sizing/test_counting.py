@@ -12,13 +12,13 @@ UNEVEN = b"x" * 1500 + b" cat" * 750 + b"x" * 1500
 
 def test_an_estimate_scales_up_two_pieces():
     tokens = Cats()
-    assert tokens.estimate(UNEVEN) == 1500
+    assert tokens.estimate_each([UNEVEN]) == [1500]
     assert tokens.bytes_counted == 320
 
 
 def test_an_estimate_counts_no_broken_character():
     tokens = Cats()
-    tokens.estimate("猫".encode() * 1000)
+    tokens.estimate_each(["猫".encode() * 1000])
     assert tokens.bytes_counted % 3 == 0
 
 
@@ -28,8 +28,13 @@ def with_result(chat=None, text=UNEVEN):
     return chat
 
 
+def counted(talk):
+    talk.count_texts()
+    return talk.blocks
+
+
 def count_of_result(chat):
-    return chat.talk.blocks[chat.named["result"]].size
+    return counted(chat.talk)[chat.named["result"]].size
 
 
 @pytest.mark.parametrize(("growth", "is_counted"), [(1200, True), (1300, False), (2700, False), (2900, True)])
@@ -45,7 +50,7 @@ def test_the_reply_and_a_runtimes_note_do_not_keep_a_result_from_being_alone():
 
 def test_results_that_share_the_growth_are_counted():
     chat = with_result(with_result()).bill(11_600)
-    assert [block.size for block in chat.talk.blocks[1:]] == [750, 750]
+    assert [block.size for block in counted(chat.talk)[1:]] == [750, 750]
 
 
 def test_a_result_that_no_bill_measures_is_counted():
@@ -58,9 +63,17 @@ def test_a_side_call_does_not_measure_a_result():
     assert count_of_result(with_result().bill(11_600, flags=RequestFlag.SIDE_CALL).bill(10_850)) == 750
 
 
-def test_a_short_result_is_counted_at_once():
-    chat = with_result(text=words(300).encode())
-    assert chat.tokens.bytes_counted == 1200
+def test_a_short_result_is_counted_even_if_it_came_alone():
+    chat = with_result(text=words(300).encode()).bill(10_400)
+    assert (count_of_result(chat), chat.tokens.bytes_counted) == (300, 1200)
+
+
+def test_texts_do_not_pile_up_in_a_long_conversation():
+    chat = opened()
+    for number in range(1, 1200):
+        chat.talk.incoming(Kind.USER, b"cat")
+        chat.bill(10_100 + number)
+    assert chat.tokens.bytes_counted >= 3 * 1000
 
 
 @pytest.mark.parametrize(
@@ -75,12 +88,14 @@ def test_a_short_result_is_counted_at_once():
 )
 def test_a_long_reply_is_counted_only_if_no_output_counter_measures_it(kind, output, flags, is_counted):
     talk = Chat().bill(1000, output).talk
-    assert (talk.blocks[talk.reply(kind, UNEVEN, flags)].size == 750) == is_counted
+    talk.reply(kind, UNEVEN, flags)
+    assert (counted(talk)[-1].size == 750) == is_counted
 
 
 def test_a_reply_with_no_request_is_counted():
     talk = Chat().talk
-    assert talk.blocks[talk.reply(Kind.ASSISTANT, UNEVEN)].size == 750
+    talk.reply(Kind.ASSISTANT, UNEVEN)
+    assert counted(talk)[-1].size == 750
 
 
 @pytest.mark.parametrize(
@@ -113,15 +128,11 @@ def test_a_result_is_counted_if_the_reply_before_it_was_not_measured():
     assert count_of_result(with_result(Chat().user(100).bill(10_100, 1).says(100)).bill(11_700)) == 750
 
 
-def test_a_result_that_gave_its_tokens_to_a_scripts_calls_has_no_negative_size():
-    chat = with_result()
-    chat.talk.blocks[-1].size -= 1000
-    assert count_of_result(chat.bill(0)) == 0
-
-
 def test_a_block_has_its_length_in_characters_and_is_marked_if_it_holds_an_image():
     talk = Chat().talk
-    blocks = [talk.blocks[talk.result(-1, "cat猫".encode(), media_tokens=media)] for media in (0, 500)]
+    for media in (0, 500):
+        talk.result(-1, "cat猫".encode(), media_tokens=media)
+    blocks = counted(talk)
     assert [(block.chars, block.size, block.flags) for block in blocks] == [(4, 1, 0), (4, 501, BlockFlag.MEDIA)]
 
 

@@ -5,9 +5,9 @@ from collections import Counter
 import pytest
 
 from analyzer.model.conversation import Conversation
+from analyzer.model.counting import TextQueue
 from analyzer.model.records import BlockFlag, Kind, Request, RequestFlag
-from analyzer.sizing.sizer import size
-from tests.sizing.chats import Cats, Chat
+from tests.sizing.chats import Cats, Chat, size
 
 
 def replied(output, **counters):
@@ -63,7 +63,7 @@ def test_a_runtimes_unlogged_note_is_in_the_providers_tokens_already():
 def test_response_ids_and_excerpts_are_kept_only_where_there_are_any():
     plain = size(replied(0).bill(1100).talk)
     assert (plain.response_ids, plain.excerpts) == ("", [])
-    talk = Conversation("api", Cats(), Counter(), excerpts=True)
+    talk = Conversation("api", TextQueue(Cats()), Counter(), excerpts=True)
     talk.incoming(Kind.USER, b"a\n cat")
     for response_id in ("", "msg_2"):
         talk.request(Request(1, 1, 0, 0, 100), response_id)

@@ -54,7 +54,6 @@ def subject_of(arguments: bytes, directory: str = "") -> str:
     return _host(given.url) if isinstance(given.url, str) else ""
 
 
-@lru_cache(maxsize=4096)
 def _file(path: str, directory: str) -> str:
     path = path.strip().replace("\\", "/").removeprefix(_folder_prefix(directory))
     if _ABSOLUTE.match(path):

@@ -46,14 +46,11 @@ _HAVE_SUBCOMMANDS: Final = frozenset({"run", "compose", "pr", "issue", "repo", "
 
 def command_of(line: str) -> str:
     """Empty where no program can be told."""
-    return _command_of(line[:_READ_CHARS])
-
-
-@lru_cache(maxsize=4096)
-def _command_of(line: str) -> str:
+    line = line[:_READ_CHARS]
     variables: dict[str, str] = {}
     preparation = ""
-    for words, is_piped_into in _simple_commands(line):
+    # Most lines are one command, and are quicker to split.
+    for words, is_piped_into in _simple_commands(line) if _SHELL_SYNTAX.search(line) else [(line.split(), False)]:
         name = _name(_unwrapped(words, variables))
         if name and name not in _PREPARATION and (preparation or not is_piped_into):
             return name
@@ -63,9 +60,6 @@ def _command_of(line: str) -> str:
 
 def _simple_commands(line: str) -> Iterator[tuple[list[str], bool]]:
     """The words of each command, and whether it reads from a pipe. Text after a here-document's mark is not shell."""
-    if not _SHELL_SYNTAX.search(line):  # most lines, which are quicker to split
-        yield line.split(), False
-        return
     words: list[str] = []
     is_piped_into = False
     for token in _TOKEN.finditer(line):
@@ -83,10 +77,10 @@ def _unwrapped(words: list[str], variables: dict[str, str]) -> list[str]:
     """The words from the real program on, past assignments and wrappers such as `sudo` or `uv run`."""
     while words:
         first = words[0]
-        if assigned := _ASSIGNMENT.match(first):
+        if "=" in first and (assigned := _ASSIGNMENT.match(first)):
             variables[assigned[1]] = _unquoted(assigned[2])
             words = words[1:]
-        elif (used := _VARIABLE.fullmatch(_unquoted(first))) and used[1] in variables:
+        elif variables and (used := _VARIABLE.fullmatch(_unquoted(first))) and used[1] in variables:
             words = variables.pop(used[1]).split() + words[1:]
         elif first in _PREFIXES:
             words = _past_options(words[1:])
@@ -107,17 +101,25 @@ def _past_options(words: list[str]) -> list[str]:
 def _name(words: list[str]) -> str:
     if not words:
         return ""
-    program = _unquoted(words[0]).replace("\\", "/").rpartition("/")[2].removesuffix(".exe")
-    arguments = words[1:]
+    program, arguments = _program(words[0]), words[1:]
     if program in _SHELLS:
         for place, option in enumerate(arguments[:-1]):
             if _RUNS_A_STRING.fullmatch(option):
-                return _command_of(_unquoted(arguments[place + 1])) or program
-    if _PYTHON.fullmatch(program):
+                return command_of(_unquoted(arguments[place + 1])) or program
+    if program == "python":
         runs_known_module = arguments[:1] == ["-m"] and not PROGRAMS.isdisjoint(arguments[1:2])
         return _name(arguments[1:]) if runs_known_module else "python"
     if program in WITH_SUBCOMMANDS:
         return " ".join([program, *_subcommands(arguments)])
+    return program
+
+
+@lru_cache(maxsize=1024)
+def _program(word: str) -> str:
+    """The program that a command's first word names, with every Python as one. Empty if it is no plain name."""
+    program = _unquoted(word).replace("\\", "/").rpartition("/")[2].removesuffix(".exe")
+    if _PYTHON.fullmatch(program):
+        return "python"
     return program if program in _PREPARATION or _PLAIN_PROGRAM.fullmatch(program) else ""
 
 

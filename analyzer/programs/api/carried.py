@@ -88,6 +88,7 @@ class Carried:
     def copy_from(self, other: "Carried", blocks: Iterable[int]) -> None:
         """Starts the context with copies of another conversation's blocks, whose calls were counted there."""
         conversation, names = self._conversation, list(other._conversation.names)
+        other._conversation.count_texts()
         copies: dict[int, int] = {}
         for block in blocks:
             old = other._conversation.blocks[block]
@@ -112,6 +113,7 @@ class Carried:
         """Whether the block can be sent again as this piece. A cut one keeps the density that the bill gave it."""
         if self.likenesses[result] == piece.likeness:
             return True
+        self._conversation.count_texts()
         block = self._conversation.blocks[result]
         share = (self._prompts.count(piece.text) + piece.media) / max(block.size, 1)
         was_sent = 0 <= block.request < len(self._conversation.requests) - 1

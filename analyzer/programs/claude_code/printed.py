@@ -181,6 +181,7 @@ def _answering_models(conversation: Conversation) -> set[str]:
 
 def _replies(conversation: Conversation, model: str) -> list[tuple[Request, int]]:
     """A model's answered requests, each with the size of its reply, which is at least 1."""
+    conversation.count_texts()
     sizes = Counter[int]()
     for block in conversation.blocks:
         if block.kind in (Kind.ASSISTANT, Kind.THINKING, Kind.CALL):

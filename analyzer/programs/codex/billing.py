@@ -126,6 +126,7 @@ class Billing:
 
     def _size_replayed_thinking(self, reasoning: int) -> None:
         """The parent paid for it as output, but the fork carries it in its prompt."""
+        self._conversation.count_texts()
         blocks = self._conversation.blocks
         for block in blocks[self._replay_sized :]:
             if block.kind == Kind.THINKING and not block.size:

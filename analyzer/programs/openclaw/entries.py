@@ -1,4 +1,7 @@
-"""The JSON of a transcript entry, which is the same in every store. Only the fields that are used are decoded."""
+"""The JSON of a transcript entry, which is the same in every store. Only the fields that are used are decoded.
+
+The usual fields are declared in the order in which OpenClaw writes them, as msgspec then finds each at once.
+"""
 
 from typing import Any
 
@@ -23,11 +26,11 @@ Content = str | list[Piece | str | None] | Piece | None
 
 
 class Cost(Struct, rename="camel", gc=False):
-    total: Any = None
     input: Any = 0.0
     output: Any = 0.0
     cache_read: Any = 0.0
     cache_write: Any = 0.0
+    total: Any = None
     total_origin: Any = None
 
 
@@ -40,12 +43,12 @@ class Usage(Struct, gc=False):
     output: Any = 0
     cache_read: Any = field(default=0, name="cacheRead")
     cache_write: Any = field(default=0, name="cacheWrite")
+    total: Any = field(default=None, name="totalTokens")
+    cost: Cost | _Loose = None
     cache_write_1h: Any = field(default=0, name="cacheWrite1h")
     reasoning: Any = field(default=0, name="reasoningTokens")
-    total: Any = field(default=None, name="totalTokens")
     speed: Any = None
     service_tier: Any = None
-    cost: Cost | _Loose = None
     telemetry: State | _Loose = field(default=None, name="cacheTelemetry")
     # Providers' own spellings, which OpenClaw's reader also accepts.
     input_tokens: Any = None
@@ -95,23 +98,23 @@ class Marks(Struct, rename="camel", gc=False):
 
 class Message(Struct, rename="camel", gc=False):
     role: str = ""
+    tool_call_id: str | int | None = None
+    tool_name: str | None = None
     content: Content = None
-    timestamp: Any = None
     api: str | None = None
     provider: str | None = None
     model: str | None = None
-    response_model: Any = None
     usage: Usage | _Loose = None
-    service_tier: Any = None
     stop_reason: Any = None
+    details: Details | _Loose = None
+    is_error: Any = False
+    timestamp: Any = None
     response_id: Any = None
+    marks: Marks | _Loose = field(default=None, name="__openclaw")
+    response_model: Any = None
+    service_tier: Any = None
     idempotency_key: Any = None
     openclaw_delivery_mirror: Any = None
-    marks: Marks | _Loose = field(default=None, name="__openclaw")
-    tool_call_id: str | int | None = None
-    tool_name: str | None = None
-    is_error: Any = False
-    details: Details | _Loose = None
     custom_type: Any = None
     exclude_from_context: Any = False
     provenance: Provenance | _Loose = None
@@ -134,8 +137,8 @@ class Entry(Struct, rename="camel", gc=False):
     id: str | int | None = None
     parent_id: str | int | UnsetType | None = UNSET
     timestamp: Any = None
-    cwd: Any = None
     message: Message | str | None = None
+    cwd: Any = None
     usage: Usage | _Loose = None
     custom_type: Any = None
     content: Content = None

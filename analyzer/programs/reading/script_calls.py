@@ -34,6 +34,7 @@ class ScriptCalls:
         conversation = self._conversation
         own = [(block, result) for caller, block, result in self.waiting if script in (None, caller)]
         self.waiting = [inner for inner in self.waiting if script not in (None, inner[0])]
+        conversation.count_texts()
         outer = conversation.blocks[output]
         returned_bytes = max(sum(result.size_bytes for _block, result in own), 1)
         tokens_per_byte = min(outer.size / returned_bytes, 1 / _BYTES_PER_TOKEN)

@@ -8,6 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from analyzer.model.conversation import Conversation
+from analyzer.model.counting import TextQueue
 from analyzer.model.limits import EARLIEST_MS, LATEST_MS
 from analyzer.model.records import (
     Install,
@@ -75,7 +76,7 @@ class Reading:
     """What a reader works with."""
 
     source: Source
-    tokens: TokenCounter
+    texts: TextQueue
     excerpts: bool = False
     windows: Windows | None = None
     faults: Faults = field(default_factory=Faults)
@@ -88,12 +89,16 @@ class Reading:
         return Path(self.source.path)
 
     @property
+    def tokens(self) -> TokenCounter:
+        return self.texts.tokens
+
+    @property
     def is_whole(self) -> bool:
         """False while only some of a log's context windows are read."""
         return self.part.own == (0, END)
 
     def conversation(self, product: Product) -> Conversation:
-        self._conversations.append(Conversation(product, self.tokens, self.faults, self.excerpts, known_names()))
+        self._conversations.append(Conversation(product, self.texts, self.faults, self.excerpts, known_names()))
         return self._conversations[-1]
 
     def records(self, decoder: msgspec.json.Decoder[Record]) -> Iterator[Record]:

@@ -1,5 +1,6 @@
 """What each request of an OpenClaw transcript carried, and who asked for it."""
 
+from analyzer.model.counting import TextQueue
 from analyzer.model.records import BlockFlag, RequestFlag
 from analyzer.model.tokens import counter
 from analyzer.programs.openclaw import transcript
@@ -10,7 +11,8 @@ from tests.programs.openclaw.test_transcripts import nested
 
 def read(log, root):
     source = Source("openclaw", str(log.save(root)), "", 0)
-    conversation, *_ = transcript.FORMAT.read(Reading(source, counter()))
+    conversation, *_ = transcript.FORMAT.read(Reading(source, TextQueue(counter())))
+    conversation.count_texts()
     return conversation
 
 

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from babel.messages import Catalog, pofile
 from babel.messages.extract import extract_from_dir
-from typer.main import get_command
 
 from analyzer.cli.app import app, with_help
 from analyzer.model.dimensions import FILTERS
@@ -25,7 +24,7 @@ def messages():
     """Each is a string, or a singular and a plural, with the file that holds it."""
     methods = [("**.py", "python"), ("**.html", "jinja2.ext:babel_extract")]
     found = extract_from_dir(PACKAGE, methods, {"**.html": {"silent": "false"}})
-    helps = [(each.help, "cli") for each in with_help(get_command(app))]
+    helps = [(each.help, "cli") for each in with_help(app)]
     return (
         [(message, Path(file).as_posix()) for file, _line, message, *_rest in found]
         + helps

@@ -42,7 +42,7 @@ def test_links_lead_to_files(page):
 
 def test_every_command_and_option_is_documented():
     docs = "".join(page.read_text(encoding="utf-8") for page in PAGES)
-    for name in (command.callback.__name__ for command in app.registered_commands):
+    for name in app.commands:
         options = set(re.findall(r"--[a-z-]+", run(name, "--help").out)) - {"--help"}
         assert [word for word in (f"`{name}", *options) if word not in docs] == []
 

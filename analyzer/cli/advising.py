@@ -1,24 +1,22 @@
 """The `advice` command."""
 
-from typing import TYPE_CHECKING, Annotated
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from typer import Option
+import click
 
+from analyzer.cli.option_types import Count
 from analyzer.cli.shared import Shared, print_bytes, with_shared
 
 if TYPE_CHECKING:
     from analyzer.report.model import Report
 
 
+@click.option("--patch", is_flag=True, help="Print the safe changes as one patch, with its steps.")
+@click.option("--pick", multiple=True, metavar="ID,...", help="Put these findings into the patch too, or all of them.")
+@click.option("--top", type=Count(), default=5, show_default=True, metavar="N", help="How many findings to show.")
 @with_shared()
-def advice(
-    shared: Shared,
-    patch: Annotated[bool, Option("--patch", help="Print the safe changes as one patch, with its steps.")] = False,
-    pick: Annotated[
-        list[str] | None, Option(metavar="ID,...", help="Put these findings into the patch too, or all of them.")
-    ] = None,
-    top: Annotated[int, Option(min=1, metavar="N", help="How many findings to show.")] = 5,
-) -> None:
+def advice(shared: Shared, patch: bool, pick: Sequence[str], top: int) -> None:
     """What to change, and what each change would have saved."""
     if patch or pick:
         _print_patch(shared, [each for ids in pick or () for each in ids.replace(",", " ").split()])

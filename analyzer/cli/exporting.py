@@ -3,10 +3,11 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Literal
 
-from typer import Option
+import click
 
+from analyzer.cli.option_types import PATH, OneOf
 from analyzer.cli.shared import Shared, with_shared
 from analyzer.model.errors import TokentrailError
 from analyzer.model.i18n import _
@@ -15,21 +16,14 @@ from analyzer.model.retelling import retold
 FrameFormat = Literal["parquet", "csv"]
 
 
+@click.option(
+    "--to", type=PATH, metavar="DIR|FILE.zip", help="Merge all the logs, or a named period, into this archive."
+)
+@click.option("--name", metavar="MACHINE", help="What the archive calls these logs. Default: the host.")
+@click.option("--frames", type=PATH, metavar="DIR", help="Write the period's requests and items here, for a dashboard.")
+@click.option("--format", type=OneOf(FrameFormat), help="Of the frames. Default: parquet.")
 @with_shared()
-def export(
-    shared: Shared,
-    to: Annotated[
-        Path | None,
-        Option(metavar="DIR|FILE.zip", help="Merge all the logs, or a named period, into this archive."),
-    ] = None,
-    name: Annotated[
-        str | None, Option("--name", metavar="MACHINE", help="What the archive calls these logs. Default: the host.")
-    ] = None,
-    frames: Annotated[
-        Path | None, Option(metavar="DIR", help="Write the period's requests and items here, for a dashboard.")
-    ] = None,
-    format: Annotated[FrameFormat | None, Option(case_sensitive=False, help="Of the frames. Default: parquet.")] = None,
-) -> None:
+def export(shared: Shared, to: Path | None, name: str | None, frames: Path | None, format: FrameFormat | None) -> None:
     """An archive with no text or keys, to keep or carry; or the frames as Parquet or CSV."""
     _refuse_misplaced_options(shared, bool(to), bool(frames), name, format)
 

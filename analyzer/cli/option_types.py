@@ -1,48 +1,68 @@
-"""Turns the fields of `Options` into typer's parameters, and the values that were typed back into fields."""
+"""Turns the fields of `Options` into click's options, and the values that were typed back into fields."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import fields
-from inspect import Parameter
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args, get_origin, get_type_hints
 
-import typer
+import click
 
 from analyzer.model.dimensions import Option
 from analyzer.options import Options
 
+Decorator = Callable[[Callable[..., None]], Callable[..., None]]
+
+PATH = click.Path(path_type=Path)
 _MOST_WORKERS = 64
 _ON_BY_DEFAULT = {field.name for field in fields(Options) if field.default is True}
 
 
-def option_parameters() -> list[Parameter]:
-    """One that is not given is None or False, so that the field keeps its default."""
-    parameters = []
+class Count(click.IntRange):
+    """A whole number from 1 up."""
+
+    name = "integer"  # or an error says that a word is "not a valid integer range"
+
+    def __init__(self, most: int | None = None) -> None:
+        super().__init__(1, most)
+
+
+class OneOf(click.Choice[str]):
+    """One of a `Literal`'s words, in any case."""
+
+    def __init__(self, literal: object) -> None:
+        super().__init__(get_args(literal), case_sensitive=False)
+
+    def get_metavar(self, param: click.Parameter, ctx: click.Context) -> str:
+        return f"<{'|'.join(self.choices)}>"  # click's square brackets would make the value look optional
+
+
+def field_options() -> dict[str, Decorator]:
+    """By the field's name. None has a default, so that the field keeps its own."""
+    options = {}
     for name, hint in get_type_hints(Options, include_extras=True).items():
         if get_origin(hint) is Annotated:
             kind, *marks = get_args(hint)
-            option = next(mark for mark in marks if isinstance(mark, Option))
-            parameters.append(_parameter(name, kind, option))
-    return parameters
+            options[name] = _option(name, kind, next(mark for mark in marks if isinstance(mark, Option)))
+    return options
 
 
-def _parameter(name: str, kind: Any, option: Option) -> Parameter:
+def _option(name: str, kind: Any, option: Option) -> Decorator:
     flag = option.flag or "--" + name.replace("_", "-")
-    bounds: dict[str, Any] = {"min": 1, "max": _MOST_WORKERS} if int in get_args(kind) else {}
-    offered = typer.Option(flag, help=option.help, metavar=option.metavar, case_sensitive=False, **bounds)
-    annotation = Annotated[_typed_as(kind, option), offered]  # type: ignore[valid-type]
-    return Parameter(name, Parameter.KEYWORD_ONLY, default=False if kind is bool else None, annotation=annotation)
-
-
-def _typed_as(kind: Any, option: Option) -> Any:
-    """Python takes dates, paths and lists in several forms, and the command line in one."""
     if kind is bool:
-        return bool
+        return click.option(flag, name, is_flag=True, help=option.help)
+    repeats = any(get_origin(form) is Sequence for form in get_args(kind))
+    return click.option(
+        flag, name, type=_type(kind, option), multiple=repeats, metavar=option.metavar, help=option.help
+    )
+
+
+def _type(kind: Any, option: Option) -> "click.ParamType[Any]":
+    """Python takes dates and paths in several forms, and the command line in one."""
     if get_origin(kind) is Literal:
-        return kind | None
-    single: Any = Path if option.metavar == "FILE" else int if int in get_args(kind) else str
-    is_repeatable = any(get_origin(form) is Sequence for form in get_args(kind))
-    return (list[single] if is_repeatable else single) | None
+        return OneOf(kind)
+    if int in get_args(kind):
+        return Count(_MOST_WORKERS)
+    return PATH if option.metavar == "FILE" else click.STRING
 
 
 def given_options(typed: dict[str, Any]) -> dict[str, Any]:

@@ -1,30 +1,38 @@
 """The command that shows the rates, and writes the user's price table."""
 
 from pathlib import Path
-from typing import Annotated
 
-from typer import Option
+import click
 
+from analyzer.cli.option_types import PATH
 from analyzer.cli.shared import Shared, with_shared
 from analyzer.model.errors import TokentrailError
 from analyzer.model.i18n import _
 
 
+@click.option("--init", is_flag=True, help="Write a table of your models to edit. Later runs load it.")
+@click.option(
+    "--import",
+    "price_list",
+    type=PATH,
+    metavar="FILE",
+    help="Make a table for --provider from a reseller's /api/pricing JSON.",
+)
+@click.option("--group", metavar="NAME", help="With --import: the group of your key.")
+@click.option(
+    "--credit-price", metavar="AMOUNT", help="With --import: what you pay for $1 of credit, like 0.3 or 2CNY."
+)
+@click.option(
+    "--per-usd", type=float, metavar="RATE", help="With --import: how much of that currency one US dollar buys."
+)
 @with_shared()
 def prices(
     shared: Shared,
-    init: Annotated[bool, Option("--init", help="Write a table of your models to edit. Later runs load it.")] = False,
-    price_list: Annotated[
-        Path | None,
-        Option("--import", metavar="FILE", help="Make a table for --provider from a reseller's /api/pricing JSON."),
-    ] = None,
-    group: Annotated[str | None, Option(metavar="NAME", help="With --import: the group of your key.")] = None,
-    credit_price: Annotated[
-        str | None, Option(metavar="AMOUNT", help="With --import: what you pay for $1 of credit, like 0.3 or 2CNY.")
-    ] = None,
-    per_usd: Annotated[
-        float | None, Option(metavar="RATE", help="With --import: how much of that currency one US dollar buys.")
-    ] = None,
+    init: bool,
+    price_list: Path | None,
+    group: str | None,
+    credit_price: str | None,
+    per_usd: float | None,
 ) -> None:
     """The rates used, and where each came from."""
     if price_list and init:

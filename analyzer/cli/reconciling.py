@@ -1,26 +1,30 @@
 """The `reconcile` command."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
 
-from typer import Option
+import click
 
+from analyzer.cli.option_types import PATH
 from analyzer.cli.shared import Shared, with_shared
 from analyzer.model.dimensions import FILTERS
 from analyzer.model.errors import TokentrailError
 from analyzer.model.i18n import _
 
 
+@click.option(
+    "--bill",
+    type=PATH,
+    multiple=True,
+    required=True,
+    metavar="FILE",
+    help="The provider's export: a CSV, JSON, zip or folder. Repeatable.",
+)
+@click.option(
+    "--per-usd", type=float, metavar="RATE", help="How much of the bill's currency, or credit, a US dollar buys."
+)
 @with_shared(without=[*(FILTERS.keys() - {"provider"}), "settings", "names"])
-def reconcile(
-    shared: Shared,
-    bill: Annotated[
-        list[Path], Option(metavar="FILE", help="The provider's export: a CSV, JSON, zip or folder. Repeatable.")
-    ],
-    per_usd: Annotated[
-        float | None, Option(metavar="RATE", help="How much of the bill's currency, or credit, a US dollar buys.")
-    ] = None,
-) -> None:
+def reconcile(shared: Shared, bill: Sequence[Path], per_usd: float | None) -> None:
     """The logs against what the provider really charged, and why they differ."""
     from analyzer.analysis import EmptyPeriod, as_paths
     from analyzer.prices import PriceBook

@@ -1,10 +1,11 @@
 """The main job: `report`, and `demo` and `schema` beside it."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-from typer import Option
+import click
 
+from analyzer.cli.option_types import PATH
 from analyzer.cli.origin import for_a_page
 from analyzer.cli.shared import Shared, print_bytes, with_shared
 from analyzer.model.errors import TokentrailError
@@ -14,18 +15,31 @@ from analyzer.model.retelling import retold
 if TYPE_CHECKING:
     from analyzer.report.model import Report
 
-Out = Annotated[Path, Option(metavar="DIR", help="Where to write the HTML and JSON files.")]
-Markdown = Annotated[bool, Option("--markdown", help="Print a short digest to paste into a chat, and write no file.")]
+_out = click.option(
+    "--out",
+    type=PATH,
+    default="reports",
+    show_default=True,
+    metavar="DIR",
+    help="Where to write the HTML and JSON files.",
+)
+_markdown = click.option(
+    "--markdown", is_flag=True, help="Print a short digest to paste into a chat, and write no file."
+)
 
 
+@_out
+@_markdown
 @with_shared()
-def report(shared: Shared, out: Out = Path("reports"), markdown: Markdown = False) -> None:
+def report(shared: Shared, out: Path, markdown: bool) -> None:
     """Where the week's money went: a summary, a page and JSON."""
     _report(shared, out, markdown, "tokentrail")
 
 
+@_out
+@_markdown
 @with_shared(without=("paths", "source"))
-def demo(shared: Shared, out: Out = Path("reports"), markdown: Markdown = False) -> None:
+def demo(shared: Shared, out: Path, markdown: bool) -> None:
     """The report on two invented weeks."""
     from importlib.resources import files
 

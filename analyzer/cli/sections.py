@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import replace
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-from typer import Argument, Option
+import click
 
+from analyzer.cli.option_types import Count, Decorator
 from analyzer.cli.shared import Shared, with_shared
 from analyzer.model.i18n import _
 from analyzer.programs.registry import DEFAULT_PROGRAM
@@ -15,7 +16,11 @@ if TYPE_CHECKING:
     from analyzer.report.sections.blocks import Section
     from analyzer.report.sections.cells import View
 
-Top = Annotated[int, Option(min=1, metavar="N", help="How many to list.")]
+
+def _top(default: int) -> Decorator:
+    return click.option(
+        "--top", type=Count(), default=default, show_default=True, metavar="N", help="How many to list."
+    )
 
 
 @with_shared()
@@ -34,32 +39,36 @@ def files(shared: Shared) -> None:
     _show(shared, ("files", "skills"), files)
 
 
+@_top(15)
 @with_shared()
-def tasks(shared: Shared, top: Top = 15) -> None:
+def tasks(shared: Shared, top: int) -> None:
     """The typical task and the most expensive ones, and why they cost what they did."""
     from analyzer.report.sections.tasks import tasks
 
     _show(shared, ("tasks",), tasks, top)
 
 
+@_top(30)
 @with_shared()
-def sessions(shared: Shared, top: Top = 30) -> None:
+def sessions(shared: Shared, top: int) -> None:
     """Sessions by cost."""
     from analyzer.report.sections.sessions import session_list
 
     _show(shared, ("sessions",), session_list, top)
 
 
+@_top(30)
 @with_shared()
-def cache(shared: Shared, top: Top = 30) -> None:
+def cache(shared: Shared, top: int) -> None:
     """Hit rate, each miss with its cause and cost, and how long to keep the cache."""
     from analyzer.report.sections.cache import cache
 
     _show(shared, ("cache",), cache, top)
 
 
+@click.argument("id", help="A session's id, or its start.")
 @with_shared()
-def session(shared: Shared, id: Annotated[str, Argument(metavar="ID", help="A session's id, or its start.")]) -> None:
+def session(shared: Shared, id: str) -> None:
     """One session of any program, request by request, with the start of each message."""
     from analyzer.cli.session_search import find_session
     from analyzer.ingest.homes import ALL_SOURCES

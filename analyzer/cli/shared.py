@@ -1,17 +1,16 @@
 """The options that every command on logs takes."""
 
-import inspect
 import sys
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import cache, wraps
+from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-from typer import Argument, Option
+import click
 
-from analyzer.cli.option_types import given_options, option_parameters
+from analyzer.cli.option_types import PATH, Decorator, field_options, given_options
 from analyzer.cli.origin import as_typed, restore_paths
 from analyzer.model.i18n import _, current_language
 from analyzer.options import Options
@@ -27,14 +26,24 @@ _WORTH_A_BAR_BYTES = 30 << 20
 _LARGE_LEDGER_REQUESTS = 700_000
 """With fewer, giving memory back takes more time than it is worth."""
 
+_PARAMETERS: dict[str, Decorator] = {
+    "paths": click.argument(
+        "paths",
+        nargs=-1,
+        type=PATH,
+        metavar="[PATH]...",
+        help="Log files, folders, zips or tars. Default: the program's usual folder.",
+    ),
+    **field_options(),
+    "json": click.option("--json", is_flag=True, help="Print JSON, and write no file."),
+}
+"""By the field of `Shared` that each one fills."""
+
 
 @dataclass(kw_only=True)
 class Shared(Options):
-    paths: Annotated[
-        list[Path] | None,
-        Argument(metavar="PATH", help="Log files, folders, zips or tars. Default: the program's usual folder."),
-    ] = None
-    json: Annotated[bool, Option("--json", help="Print JSON, and write no file.")] = False
+    paths: list[Path] | None = None
+    json: bool = False
 
     @contextmanager
     def options(self) -> Iterator[Options]:
@@ -100,31 +109,22 @@ def _progress_bar() -> Iterator["Progress | None"]:
             bar.stop()
 
 
-@cache
-def _shared_parameters() -> list[inspect.Parameter]:
-    parameters = inspect.signature(Shared).parameters
-    return [parameters["paths"], *option_parameters(), parameters["json"]]
-
-
-def with_shared(without: Collection[str] = ()) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """Gives a command the shared options, which it receives as its first parameter."""
+def with_shared(without: Collection[str] = ()) -> Decorator:
+    """Gives a command the shared options, which it receives as its first parameter. Its own go above this."""
+    names = [name for name in _PARAMETERS if name not in without]
 
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
-        own = list(inspect.signature(command).parameters.values())[1:]
-        shared = [each for each in _shared_parameters() if each.name not in without]
-
         @wraps(command)
         def run(**values: Any) -> None:
-            given = given_options({each.name: values.pop(each.name) for each in shared})
+            given = given_options({name: values.pop(name) for name in names})
             given["lang"] = current_language()
             options = Shared(**given)
             restore_paths(options)
             command(options, **values)
             sys.stdout.flush()  # here a closed pipe ends the command quietly, and at exit it would not
 
-        parameters = [each.replace(kind=each.KEYWORD_ONLY) for each in own + shared]
-        run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-        run.__annotations__ = {each.name: each.annotation for each in parameters}
+        for name in reversed(names):  # as decorators apply from the bottom up
+            _PARAMETERS[name](run)
         return run
 
     return decorate

@@ -1,10 +1,12 @@
 """Why did it cost that, did a change work, and is it within budget: `why`, `compare` and `check`."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-from typer import Exit, Option
+import click
+from click.exceptions import Exit
 
 from analyzer.cli.shared import Shared, with_shared
 from analyzer.model.errors import TokentrailError, not_found
@@ -18,11 +20,9 @@ _SECONDS_IN_HOUR = 3600
 _TOKEN_UNITS = {"k": 1e3, "m": 1e6, "b": 1e9}
 
 
+@click.option("--day", default="yesterday", show_default=True, metavar="DATE", help="A date, today or yesterday.")
 @with_shared(without=("week", "month", "since", "until", "all_time", "settings", "names"))
-def why(
-    shared: Shared,
-    day: Annotated[str, Option("--day", metavar="DATE", help="A date, today or yesterday.")] = "yesterday",
-) -> None:
+def why(shared: Shared, day: str) -> None:
     """One day against the usual one, and what made the difference."""
     from analyzer.analysis import EmptyPeriod
     from analyzer.model.period import DAY, Choice, Period, find_zone, local, parse_day
@@ -45,14 +45,10 @@ def why(
     shared.show(explained, lambda: draw(section(explained)))
 
 
+@click.option("--at", metavar="DATE", help="Before and after a change made on this day.")
+@click.option("--against", metavar="PERIOD", help="A week, a month or FIRST..LAST. Default: the period just before.")
 @with_shared(without=("all_time", "names"))
-def compare(
-    shared: Shared,
-    at: Annotated[str | None, Option(metavar="DATE", help="Before and after a change made on this day.")] = None,
-    against: Annotated[
-        str | None, Option(metavar="PERIOD", help="A week, a month or FIRST..LAST. Default: the period just before.")
-    ] = None,
-) -> None:
+def compare(shared: Shared, at: str | None, against: str | None) -> None:
     """Two periods side by side, and why the cost changed."""
     from analyzer.render.terminal import draw
     from analyzer.report.comparison import compare as compare_bills
@@ -93,20 +89,27 @@ def _round_a_change(shared: Shared) -> tuple["Bill", "Bill"]:
     return like_for_like(analysis.bill_for(replace(earlier, last=last)), first, last)
 
 
+@click.option("--max-cost", metavar="AMOUNT", help="For the period.")
+@click.option("--max-day", metavar="AMOUNT", help="For each day of the period.")
+@click.option("--max-month", metavar="AMOUNT", help="For this month's projected cost.")
+@click.option("--max-tokens", metavar="N", help="For the period, such as 50M.")
+@click.option("--max-prompt", metavar="TOKENS", help="For what is sent before the first message, such as 30k.")
+@click.option(
+    "--max-share", multiple=True, metavar="COMPONENT=PERCENT", help="Of the cost, such as tool_schemas=30. Repeatable."
+)
+@click.option(
+    "--max-age", default="48", show_default=True, metavar="HOURS", help="Logs with no newer request are stale."
+)
 @with_shared(without=("all_time", "names"))
 def check(
     shared: Shared,
-    max_cost: Annotated[str | None, Option(metavar="AMOUNT", help="For the period.")] = None,
-    max_day: Annotated[str | None, Option(metavar="AMOUNT", help="For each day of the period.")] = None,
-    max_month: Annotated[str | None, Option(metavar="AMOUNT", help="For this month's projected cost.")] = None,
-    max_tokens: Annotated[str | None, Option(metavar="N", help="For the period, such as 50M.")] = None,
-    max_prompt: Annotated[
-        str | None, Option(metavar="TOKENS", help="For what is sent before the first message, such as 30k.")
-    ] = None,
-    max_share: Annotated[
-        list[str] | None, Option(metavar="COMPONENT=PERCENT", help="Of the cost, such as tool_schemas=30. Repeatable.")
-    ] = None,
-    max_age: Annotated[str, Option(metavar="HOURS", help="Logs with no newer request are stale.")] = "48",
+    max_cost: str | None,
+    max_day: str | None,
+    max_month: str | None,
+    max_tokens: str | None,
+    max_prompt: str | None,
+    max_share: Sequence[str],
+    max_age: str,
 ) -> None:
     """Budgets as an exit code: 1 if one is passed or the logs are stale. The default period ends today."""
     from analyzer.analysis import EmptyPeriod

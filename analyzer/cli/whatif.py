@@ -1,32 +1,39 @@
 """The `whatif` command."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
 
-from typer import Option
+import click
 
+from analyzer.cli.option_types import PATH, Count
 from analyzer.cli.shared import Shared, with_shared
 from analyzer.model.errors import TokentrailError
 from analyzer.model.i18n import _
 
 
+@click.option(
+    "--config",
+    type=PATH,
+    multiple=True,
+    metavar="FILE",
+    help="Apply this patch or snippet to the settings. Repeatable.",
+)
+@click.option(
+    "--add", type=PATH, multiple=True, metavar="FILE", help="Add this list of tools, or this text file. Repeatable."
+)
+@click.option("--to-model", multiple=True, metavar="NAME", help="Run it all on this model. Repeatable.")
+@click.option("--to-prices", type=PATH, multiple=True, metavar="FILE", help="Use this price table. Repeatable.")
+@click.option("--without", multiple=True, metavar="NAME", help="Leave out a server, tool, file or skill. Repeatable.")
+@click.option("--result-cap", type=Count(most=10**9), metavar="TOKENS", help="Cut each tool result to this size.")
 @with_shared()
 def whatif(
     shared: Shared,
-    config: Annotated[
-        list[Path] | None, Option(metavar="FILE", help="Apply this patch or snippet to the settings. Repeatable.")
-    ] = None,
-    add: Annotated[
-        list[Path] | None, Option(metavar="FILE", help="Add this list of tools, or this text file. Repeatable.")
-    ] = None,
-    to_model: Annotated[list[str] | None, Option(metavar="NAME", help="Run it all on this model. Repeatable.")] = None,
-    to_prices: Annotated[list[Path] | None, Option(metavar="FILE", help="Use this price table. Repeatable.")] = None,
-    without: Annotated[
-        list[str] | None, Option(metavar="NAME", help="Leave out a server, tool, file or skill. Repeatable.")
-    ] = None,
-    result_cap: Annotated[
-        int | None, Option(min=1, max=10**9, metavar="TOKENS", help="Cut each tool result to this size.")
-    ] = None,
+    config: Sequence[Path],
+    add: Sequence[Path],
+    to_model: Sequence[str],
+    to_prices: Sequence[Path],
+    without: Sequence[str],
+    result_cap: int | None,
 ) -> None:
     """The same period with other settings, tools, models or prices. Default: some usual models."""
     from analyzer.advice.whatif import changes

@@ -1,12 +1,12 @@
-"""typer, the parsers and the operating system take no catalogue of ours, so their phrases are matched and retold."""
+"""click, the parsers and the operating system take no catalogue of ours, so their phrases are matched and retold."""
 
 import re
 
 from analyzer.model.i18n import N_, _, current_language
 
-_TYPER = (
+_CLICK = (
     N_("Usage: {usage}"),
-    N_("Arguments:"),
+    N_("Positional arguments:"),
     N_("Options:"),
     N_("Commands:"),
     N_("Show this message and exit."),
@@ -17,18 +17,21 @@ _TYPER = (
     N_("Missing command."),
     N_("Missing argument '{name}'."),
     N_("Missing option '{name}'."),
-    N_("No such command '{name}'. Did you mean {names}?"),
     N_("No such command '{name}'."),
-    N_("No such option: {name} (Possible options: {names})"),
-    N_("No such option: {name}"),
-    N_("Got unexpected extra argument(s) ({arguments})"),
+    N_("No such option '{name}'."),
+    N_(" (Did you mean one of: {names}?)"),
+    N_(" Did you mean {names}?"),
+    N_("Got unexpected extra argument ({argument})"),
+    N_("Got unexpected extra arguments ({arguments})"),
     N_("Option '{name}' requires an argument."),
     N_("Option '{name}' does not take a value."),
+    N_("Invalid value for '{name}': {value} is not in the range x>={least}."),
+    N_("Invalid value for '{name}': {value} is not in the range {least}<=x<={most}."),
     N_("Invalid value for '{name}': {cause}"),
-    N_("Value error, '{value}' is not one of {choices}."),
-    N_("Input should be a valid integer, unable to parse string as an integer"),
-    N_("Input should be greater than or equal to {least}"),
-    N_("Input should be less than or equal to {most}"),
+    N_("'{value}' is not one of {choices}."),
+    N_("'{value}' is not a valid integer."),
+    N_("'{value}' is not a valid float."),
+    N_("Path '{path}' is not readable."),
 )
 _PARSERS = (
     N_("{cause} (at line {line}, column {column})"),
@@ -78,12 +81,13 @@ def retold(said: object) -> str:
     """Gives a library's text in the language being spoken. A phrase that is not listed here stays in English."""
     text = str(said)
     if current_language() != "en":
-        for phrase in (*_TYPER, *_PARSERS, *_SYSTEM):
+        for phrase in (*_CLICK, *_PARSERS, *_SYSTEM):
             text = _translate_phrase(phrase, text)
     return text
 
 
 def _translate_phrase(phrase: str, text: str) -> str:
-    pattern = re.sub(r"\\\{(\w+)\\\}", r"(?P<\1>.+)", re.escape(phrase))
+    pattern = re.sub(r"\\\{(\w+)\\\}", r"(?P<\1>.*)", re.escape(phrase))
+    pattern = pattern.replace("'", "['\"]")  # Python puts double quotes round a value that holds an apostrophe
     start = "^" if phrase.startswith("{") else ""  # or a field that opens the phrase is tried from every character
     return re.sub(start + pattern, lambda found: _(phrase).format(**found.groupdict()), text)

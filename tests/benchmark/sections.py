@@ -15,7 +15,7 @@ from .measure import measure
 from .programs import TOKENTRAIL, report_command, rival_command, token_totals
 from .results import Results, ratio
 
-IMPORTS = "import polars, typer, rich, jinja2"
+IMPORTS = "import polars, click, rich, jinja2"
 ANALYZE = "import analyzer, sys; analyzer.analyze([sys.argv[1]]).report"
 QUESTIONS = (f"why --day {LAST_SUNDAY}", "reconcile --bill {bill}", "whatif --config {patch}")
 COMMANDS = (

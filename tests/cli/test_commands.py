@@ -156,8 +156,8 @@ def test_help_imports_no_heavy_library():
         [sys.executable, "-X", "importtime", "-m", "analyzer", "--help"], capture_output=True, check=True
     )
     imported = {line.rpartition(b"|")[2].strip().decode() for line in shown.stderr.splitlines()}
-    assert "typer" in imported
-    assert not imported & {"numpy", "polars", "jinja2", "rich.console", "genai_prices"}
+    assert "click" in imported
+    assert not imported & {"numpy", "polars", "jinja2", "rich.console", "genai_prices", "pydantic"}
 
 
 def test_a_script_with_no_main_guard_can_use_workers(home):

@@ -3,6 +3,7 @@
 import re
 import shlex
 import shutil
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -34,10 +35,34 @@ def test_the_commands_that_a_page_shows_work(page, home):
             shutil.copy(zipped, home / "fleet")
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def anchors(page):
+    """As GitHub makes them from the headings. One that repeats gets a number."""
+    prose = re.sub(r"```.*?```", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
+    headings = re.findall(r"^#+ (.+)", prose, re.MULTILINE)
+    counts = Counter(re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings)
+    return {f"{name}-{number}" if number else name for name, count in counts.items() for number in range(count)}
+
+
+def broken_links(page):
+    def leads_somewhere(link):
+        file, _mark, anchor = link.partition("#")
+        target = page.parent / file if file else page
+        return target.exists() and (not anchor or anchor in anchors(target))
+
+    links = re.findall(r"\]\((?!https?:)([^)]+)", page.read_text(encoding="utf-8"))
+    return [link for link in links if not leads_somewhere(link)]
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "README.zh.md", ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_links_lead_to_files(page):
-    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text(encoding="utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    assert broken_links(page) == []
+
+
+def test_a_link_to_a_missing_file_or_heading_is_noticed(tmp_path):
+    write(tmp_path / "b.md", "## What's `--new`?\n```sh\n# comment\n```\n")
+    good, bad = ["b.md", "b.md#whats---new", "#top", "#top-1"], ["c.md", "b.md#comment", "b.md#top", "#top-2"]
+    page = write(tmp_path / "a.md", "# Top\n## Top\n" + " ".join(f"[x]({link})" for link in good + bad))
+    assert broken_links(page) == bad
 
 
 def test_every_command_and_option_is_documented():

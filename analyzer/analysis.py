@@ -16,6 +16,7 @@ from analyzer.advice.thresholds import load_thresholds
 from analyzer.ingest.beside import beside
 from analyzer.ingest.homes import usual_paths
 from analyzer.ingest.loading import Logs, ReadOptions, load
+from analyzer.ingest.pool import Meanwhile
 from analyzer.model.errors import TokentrailError
 from analyzer.model.i18n import _, speaking
 from analyzer.model.names import safe_name
@@ -41,8 +42,9 @@ def log_paths(paths: Paths, options: Options) -> list[Path]:
     return as_paths(paths) or usual_paths(options.source)
 
 
-def read_logs(paths: Paths, options: Options, choice: Choice) -> Logs:
-    reading = ReadOptions(options.cache, options.tokenizer, options.workers, options.progress, load_list_prices)
+def read_logs(paths: Paths, options: Options, choice: Choice, prepare: Callable[[], None]) -> Logs:
+    meanwhile = Meanwhile(any_wait=prepare, while_reading=load_list_prices)
+    reading = ReadOptions(options.cache, options.tokenizer, options.workers, options.progress, meanwhile)
     return load(log_paths(paths, options), choice, reading)
 
 
@@ -70,13 +72,16 @@ class EmptyPeriod(TokentrailError):
 class Analysis:
     """`report` is the typed report that the JSON holds; `requests` and `items` are polars frames of its period."""
 
-    def __init__(self, paths: Paths, options: Options, choice: Choice | None = None) -> None:
+    def __init__(
+        self, paths: Paths, options: Options, choice: Choice | None = None, prepare: Callable[[], None] = lambda: None
+    ) -> None:
+        """`prepare` is work for later, which is done early if this process has to wait for others."""
         self.options = options
         self.filters = {name: ",".join(values) for name, values in options.given_filters().items()}
         choice, tables = choice or options.choice(), as_paths(options.prices)
         PriceBook.load(tables, [])  # a wrong table should not wait for the logs to be read
         self.thresholds = load_thresholds(Path(options.settings).expanduser() if options.settings else None)
-        self.logs = logs = read_logs(paths, options, choice)
+        self.logs = logs = read_logs(paths, options, choice, prepare)
         if not logs.records.sessions:
             raise EmptyPeriod(logs, self.filters)
         logs.records.problems = [each for each in logs.records.problems if self._keeps_machine(each.machine)]

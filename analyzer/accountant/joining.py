@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -12,6 +13,7 @@ from analyzer.accountant.ledger import EdgeCuts, Ledger, SessionInfo
 from analyzer.model.conversation import Names
 from analyzer.model.records import Blocks, Cuts, Records, Requests, Session, SessionNote, Spans, Trigger
 from analyzer.model.tables import Ints, Table
+from analyzer.sizing.context import READ_EDGE, WRITE_EDGE
 
 AnyTable = TypeVar("AnyTable", bound=Table)
 
@@ -44,6 +46,7 @@ def build_ledger(records: Records) -> Ledger:
     noted = _with_notes(requests.table, requests.owner, notes, names)
     return Ledger(
         names=list(names),
+        name_codes=names,
         sessions=list(map(_info, sessions, notes, first_triggers)),
         requests=replace(noted, task=_task_numbers(noted, requests.owner)),
         blocks=blocks.table,
@@ -101,21 +104,23 @@ def _renumber_rows(requests: _Joined[Requests], blocks: _Joined[Blocks], spans: 
 
 def _join_cuts(sessions: Sequence[Session], first_request: Ints, first_span: Ints) -> list[EdgeCuts]:
     cuts, owner, _ = _join(Cuts, [each.cuts for each in sessions])
-    cuts.request += first_request[owner]
-    cuts.span += first_span[owner]
-    return [EdgeCuts(cuts.request[at], cuts.span[at], cuts.size[at]) for at in (cuts.edge == 0, cuts.edge == 1)]
+    cuts.request += first_request.take(owner)
+    cuts.span += first_span.take(owner)
+    at_edges = (np.flatnonzero(cuts.edge == edge) for edge in (READ_EDGE, WRITE_EDGE))
+    return [EdgeCuts(cuts.request.take(rows), cuts.span.take(rows), cuts.size.take(rows)) for rows in at_edges]
 
 
 def _share_names(sessions: Sequence[Session], *tables: _Joined[Requests] | _Joined[Blocks]) -> Names:
     """Points the joined tables' name columns at one list of names, and returns that."""
-    names = Names()
-    renamed = np.array([names[name] for each in sessions for name in each.names], dtype=np.int32)
+    listed = list(chain.from_iterable(each.names for each in sessions))
+    names = Names(listed)
+    renamed = np.fromiter(map(names.get, listed), np.int32, len(listed))
     first_name = np.cumsum([0, *(len(each.names) for each in sessions)], dtype=np.int32)
     for table, owner, _ in tables:
         offsets, columns = first_name[owner], table.columns()
         for name in table.name_columns:
             if columns[name].any():
-                columns[name][:] = renamed[columns[name] + offsets]
+                columns[name][:] = renamed.take(columns[name] + offsets)
     return names
 
 

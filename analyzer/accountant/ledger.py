@@ -1,6 +1,6 @@
 """The requests and blocks of all sessions as one set of tables."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -60,6 +60,8 @@ class Ledger:
     """Names and row numbers in the tables are the ledger's own. A session's requests are adjacent and in order."""
 
     names: list[str]
+    name_codes: Mapping[str, int]
+    """Each name's index into `names`."""
     sessions: list[SessionInfo]
     requests: Requests
     blocks: Blocks
@@ -95,6 +97,12 @@ class Ledger:
     @cached_property
     def has_usage(self) -> Mask:
         return self.prompt + self.requests.output > 0
+
+    def is_named(self, wanted: Iterable[str]) -> Mask:
+        """Marks those of `names`."""
+        marks = np.zeros(len(self.names), dtype=bool)
+        marks[[self.name_codes[name] for name in wanted if name in self.name_codes]] = True
+        return marks
 
     def flagged(self, flags: int) -> Mask:
         """Marks the requests that have any of these RequestFlag bits."""
@@ -228,6 +236,13 @@ class Ledger:
 
     def by_session(self, field: str) -> tuple[Ints, list[str]]:
         """Gives each request's index into the distinct values of one of its session's text fields, and those values."""
-        values = Names()
-        codes = np.array([values[getattr(session, field)] for session in self.sessions], dtype=np.int32)
-        return codes.take(self.session), list(values)
+        if field not in self._session_fields:
+            values = Names()
+            codes = np.array([values[getattr(session, field)] for session in self.sessions], dtype=np.int32)
+            self._session_fields[field] = codes, list(values)
+        codes, names = self._session_fields[field]
+        return codes.repeat(np.diff(self.first_rows)), names
+
+    @cached_property
+    def _session_fields(self) -> dict[str, tuple[Ints, list[str]]]:
+        return {}

@@ -94,7 +94,7 @@ class HistoryPositions:
         """Gives, for each span, what its tokens were worth in all the requests that carried it."""
         steps = [step * self.scale for step in worth.steps()]
         running = _running(worth.uncached * self.scale + steps[0] * self._mostly[0] + steps[1] * self._mostly[1])
-        totals = self.size * (running[self.stop] - running[self.first])
+        totals = self.size * (running.take(self.stop) - running.take(self.first))
         for step, (request, span, cut) in zip(steps, self._cuts, strict=True):
             for rows in _pieces(len(cut) if step.any() else 0):
                 np.add.at(totals, span[rows], cut[rows] * step.take(request[rows]))

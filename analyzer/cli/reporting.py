@@ -58,7 +58,7 @@ def schema() -> None:
 def _report(shared: Shared, out: Path, markdown: bool, prefix: str) -> None:
     if markdown and shared.json:
         raise TokentrailError(_("Give --json or --markdown, not both."))
-    analysis = shared.analysis()
+    analysis = shared.analysis() if markdown or shared.json else shared.analysis(prepare=_prepare_to_draw)
     built = analysis.report
     if markdown:
         from analyzer.render.markdown import digest
@@ -66,6 +66,13 @@ def _report(shared: Shared, out: Path, markdown: bool, prefix: str) -> None:
         print_bytes(digest(built, shared.lang).encode())
     else:
         shared.show(built, lambda: _summarise(analysis.with_named_advice(), _write_files(built, shared, out, prefix)))
+
+
+def _prepare_to_draw() -> None:
+    import analyzer.render.terminal  # noqa: F401
+    from analyzer.render.page import load_templates
+
+    load_templates()
 
 
 def _summarise(built: "Report", paths: list[Path]) -> None:

@@ -51,11 +51,11 @@ class Shared(Options):
         with _progress_bar() as progress:
             yield replace(self, progress=progress)
 
-    def analysis(self, choice: "Choice | None" = None) -> "Analysis":
+    def analysis(self, choice: "Choice | None" = None, prepare: Callable[[], None] = lambda: None) -> "Analysis":
         from analyzer.analysis import Analysis
 
         with self.options() as options:
-            analysis = Analysis(self.paths or (), options, choice)
+            analysis = Analysis(self.paths or (), options, choice, prepare)
         if len(analysis.bill.calls) > _LARGE_LEDGER_REQUESTS:
             from analyzer.cli.memory import return_freed_memory
 

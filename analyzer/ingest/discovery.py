@@ -145,11 +145,15 @@ def _sources(path: str, label: str, seen: Survey, in_bundle: bool) -> list[Sourc
 def _label(parts: PathParts) -> str:
     """A path as reports show it, with nothing private in it."""
     if PLAIN_LOG_NAME.fullmatch(parts[-1]):
-        return _shown("/".join((*parts[:-1], ""))) + parts[-1]
+        return _shown_folder(parts[:-1]) + parts[-1]
     return _shown("/".join(parts))
 
 
 @lru_cache(maxsize=16)
+def _shown_folder(folder: PathParts) -> str:
+    return _shown("/".join((*folder, "")))
+
+
 def _shown(path: str) -> str:
     for homes in HOMES.values():
         path = homes.public_path(path)

@@ -1,8 +1,9 @@
 """Reads what a period needs from the given paths, and leaves the rest unread."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from heapq import nlargest
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -10,7 +11,7 @@ from msgspec.structs import replace
 from analyzer.ingest.archives.joining import join_machines
 from analyzer.ingest.discovery import Inventory, discover
 from analyzer.ingest.homes import combine
-from analyzer.ingest.pool import Progress, Workers
+from analyzer.ingest.pool import Meanwhile, Progress, Workers
 from analyzer.ingest.slices import RUN_MS, holding_runs, may_bear_on, with_beginnings
 from analyzer.model.errors import TokentrailError
 from analyzer.model.i18n import _
@@ -32,8 +33,7 @@ class ReadOptions:
     tokenizer: Engine = "gigatoken"
     workers: int | None = None
     progress: Progress | None = None
-    meanwhile: Callable[[], None] = lambda: None
-    """Work for this process while the workers read."""
+    meanwhile: Meanwhile = field(default_factory=Meanwhile)
 
 
 @dataclass
@@ -60,14 +60,14 @@ class Logs:
 class _Loader:
     """Reads in rounds, since the default period depends on the newest request, which only reading can find."""
 
-    def __init__(self, inventory: Inventory, choice: Choice, workers: Workers, meanwhile: Callable[[], None]) -> None:
+    def __init__(self, inventory: Inventory, choice: Choice, workers: Workers) -> None:
         self.found: list[tuple[Source, Records]] = []
         self.unread = inventory.sources
         self.latest: list[int] = []
         """The latest few times of requests, in order."""
         self.ends: dict[int, tuple[int, int]] = {}
         """The first and last time of each session's requests, by the id of its record. An undated one has none."""
-        self._sources, self._choice, self._workers, self._meanwhile = inventory.sources, choice, workers, meanwhile
+        self._sources, self._choice, self._workers = inventory.sources, choice, workers
 
     def window(self, newest: int | None = None) -> tuple[int, int]:
         """The time that both periods cover, if that is the newest request."""
@@ -103,19 +103,19 @@ class _Loader:
     def _next_sources(self) -> list[Source]:
         """Those in the periods as far as these are known, and those that may hold a request later than any seen."""
         choice, unread = self._choice, self.unread
-        ends = sorted((source.last for source in unread if source.last), reverse=True)
+        ends = nlargest(STRAY_EVIDENCE, [source.last for source in unread if source.last])
         start, end = self.window(ends[0] if ends and not self.found else None)
         if len(self.latest) == STRAY_EVIDENCE:
             horizon = self.latest[0]
         else:
-            horizon = ends[:STRAY_EVIDENCE][-1] if ends else LATEST_MS
+            horizon = ends[-1] if ends else LATEST_MS
             if self.found and not self.latest and not (choice.first or choice.last or choice.all_time):
                 start = end  # the default period is not known yet
         chosen = [each for each in unread if (each.last or LATEST_MS) >= horizon or may_bear_on(each, start, end)]
         return with_beginnings(chosen, unread)
 
     def _read(self, wanted: list[Source]) -> None:
-        for source, records in self._workers.read(wanted, self._meanwhile):
+        for source, records in self._workers.read(wanted):
             self.found.append((source, records))
             for session in records.sessions:
                 self._note_times(session)
@@ -132,10 +132,10 @@ class _Loader:
 
 def load(paths: Sequence[Path], choice: Choice, options: ReadOptions) -> Logs:
     with ExitStack() as stack:
-        workers = Workers(options.tokenizer, options.use_cache, options.workers, options.progress)
+        workers = Workers(options.tokenizer, options.use_cache, options.workers, options.progress, options.meanwhile)
         with workers:  # closed first, so that no worker is still in a scratch folder when that is removed
             inventory = stack.enter_context(discover(paths, workers.survey))
-            loader = _Loader(inventory, choice, workers, options.meanwhile)
+            loader = _Loader(inventory, choice, workers)
             needed = loader.read_periods()
             if needed:
                 needed += loader.read_reported_runs({session.id for session in needed})

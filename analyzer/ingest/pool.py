@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, as_completed
 from dataclasses import dataclass
 from itertools import chain
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from xxhash import xxh3_128_hexdigest
 
+from analyzer.ingest.beside import beside
 from analyzer.ingest.forking import can_fork
 from analyzer.ingest.packing import pack, unpack
 from analyzer.ingest.problems import dated_problems, is_lasting
@@ -22,7 +23,7 @@ from analyzer.model.limits import MIB
 from analyzer.model.records import Problem, Records
 from analyzer.model.tokens import Engine, counter
 from analyzer.programs.reading.source import Reading, Source, Survey
-from analyzer.store.cache import Cache, stamp, survey_key
+from analyzer.store.cache import Cache, Surveys, stamp, survey_key
 
 Progress = Callable[[int, int], None]
 """Told the bytes read so far and the bytes to read."""
@@ -34,11 +35,21 @@ _OPENING_BYTES = 4096
 _BYTES_WORTH_A_WORKER = 12 * MIB
 _FILES_WORTH_A_WORKER = 300
 """Starting a worker takes about as long as reading that much, or surveying that many."""
+_KEYS_WORTH_A_FORK = 3000
 _SURVEY_BATCH = 1500
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000
 """Reading makes many objects and no cycles, so the garbage collector has little to find."""
 _IDLE_SECONDS = 30
 """A worker whose parent was killed leaves after this long."""
+
+
+class Meanwhile(NamedTuple):
+    """Work for this process while others are busy. Each may be called several times, or never."""
+
+    any_wait: Callable[[], None] = lambda: None
+    """What will be needed in any case."""
+    while_reading: Callable[[], None] = lambda: None
+    """What is needed only where the cache does not have everything."""
 
 
 @dataclass(frozen=True)
@@ -106,9 +117,11 @@ def _batches(sources: Sequence[Source]) -> Iterator[list[Source]]:
 class Workers:
     """`count` of None suits the number to the cores and the work."""
 
-    def __init__(self, engine: Engine, use_cache: bool, count: int | None, progress: Progress | None) -> None:
+    def __init__(
+        self, engine: Engine, use_cache: bool, count: int | None, progress: Progress | None, meanwhile: Meanwhile
+    ) -> None:
         self._job = _Job(engine, Cache(engine) if use_cache else None, current_language())
-        self._count, self._progress = count, progress
+        self._count, self._progress, self._meanwhile = count, progress, meanwhile
         self._pool: Any = None
         self._started = self._done = self._total = 0
 
@@ -144,8 +157,7 @@ class Workers:
 
     def survey(self, root: str, paths: Sequence[str]) -> list[Survey]:
         cache = self._job.cache
-        keys = list(map(survey_key, paths)) if cache else [0] * len(paths)
-        kept = cache.surveys(root) if cache else {}
+        keys, kept = self._kept_surveys(cache, root, paths) if cache else ([0] * len(paths), {})
         unseen = [path for path, key in zip(paths, keys, strict=True) if key not in kept]
         if len(unseen) > _FILES_WORTH_A_WORKER:
             self._start(len(unseen) // _FILES_WORTH_A_WORKER)
@@ -163,32 +175,42 @@ class Workers:
             cache.keep_surveys(root, {key: seen for key, seen in sound if key})
         return surveys
 
+    def _kept_surveys(self, cache: Cache, root: str, paths: Sequence[str]) -> tuple[list[int], Surveys]:
+        """Each file's key, and what the cache has by such keys."""
+        is_long = len(paths) > _KEYS_WORTH_A_FORK and self._count != 1
+        with beside(lambda: list(map(survey_key, paths)), wanted=is_long) as keys:
+            if is_long:
+                self._meanwhile.any_wait()
+            kept = cache.surveys(root)
+            return keys(), kept
+
     def versions(self, sources: Sequence[Source]) -> list[str]:
         """For each source, a text that is equal between runs only if its records are. Empty unless they are cached."""
         valid = still_valid(self._job.cache, sources) if self._job.cache else ()
         known = {id(source): xxh3_128_hexdigest(packed) for source, packed in valid}
         return [known.get(id(source), "") for source in sources]
 
-    def read(self, sources: Sequence[Source], meanwhile: Callable[[], None]) -> Iterator[tuple[Source, Records]]:
-        """In no fixed order. `meanwhile` is called if this process would otherwise only wait."""
+    def read(self, sources: Sequence[Source]) -> Iterator[tuple[Source, Records]]:
+        """In no fixed order."""
         kept = set()
         for source, packed in still_valid(self._job.cache, sources) if self._job.cache else ():
             kept.add(id(source))
             yield source, unpack(packed)
         unread = [source for source in sources if id(source) not in kept]
         self._total += sum(source.size + 1 for source in unread)
-        for batch, results in self._run(unread, meanwhile) if unread else ():
+        for batch, results in self._run(unread) if unread else ():
             self._done += sum(source.size + 1 for source in batch)
             if self._progress:
                 self._progress(self._done, self._total)
             yield from zip(batch, map(unpack, results), strict=True)
 
-    def _run(self, sources: list[Source], meanwhile: Callable[[], None]) -> Iterator[tuple[list[Source], list[bytes]]]:
+    def _run(self, sources: list[Source]) -> Iterator[tuple[list[Source], list[bytes]]]:
         self._start(min(sum(source.size for source in sources) // _BYTES_WORTH_A_WORKER, len(sources)))
         if not self._pool:
             yield from ((batch, self._job.run(batch)) for batch in _batches(sources))
             return
         pending = {self._pool.submit(self._job.run, batch): batch for batch in _batches(sources)}
-        meanwhile()
+        self._meanwhile.while_reading()
+        self._meanwhile.any_wait()
         for future in as_completed(pending):
             yield pending.pop(future), future.result()

@@ -10,9 +10,12 @@ from analyzer.ingest.homes import HOMES
 from analyzer.programs.contract.homes import Layout, Listing, PathParts
 
 PLAIN_LOG_NAME = re.compile(
-    r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}(?:\.[a-z]+)?\.jsonl(?:\.[a-z]+\.\d{4}-\d\d-\d\dT[\d.-]{8,12}Z)?"
+    r"[0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{12}(?:\.[a-z]+)??\.jsonl"
+    r"(?:\.[a-z]+\.[0-9]{4}-[0-9][0-9]-[0-9][0-9]T[0-9.-]{8,12}Z)?"
 )
 """A UUID, and perhaps the time of a renaming. A history can have tens of thousands, and none needs a closer look."""
+_SOME_PLAIN_LOG = "00000000-0000-0000-0000-000000000000.jsonl"
+"""In one folder, all such names may be opened or none may."""
 _LAYOUTS = [homes.layout for homes in HOMES.values() if homes.layout]
 _SECRET_FOLDERS = frozenset({"credentials", "identity", "devices", "sandboxes", "secrets"})
 _SHUT_FOLDERS = frozenset(
@@ -64,14 +67,18 @@ def _selected(
         if layout.is_home(lambda inner: listing(folder + inner), layout in entered):
             entered = entered | {layout: len(folder)}
     prefix = "/".join(("", *folder, ""))
+
+    def may_open(name: str) -> bool:
+        return all(layout.may_open((*folder[depth:], name)) for layout, depth in entered.items())
+
+    opens_plain_logs = may_open(_SOME_PLAIN_LOG)
     for name in sorted(files):
         path = (*folder, name)
-        is_allowed = all(layout.may_open(path[depth:]) for layout, depth in entered.items())
-        if is_allowed and PLAIN_LOG_NAME.fullmatch(name):
+        if opens_plain_logs and PLAIN_LOG_NAME.fullmatch(name):
             yield path
         elif _NEVER_A_LOG.search(name) or _BESIDE_LOGS.search(prefix + name):
             continue
-        elif is_allowed and not _may_hold_secrets(name):
+        elif may_open(name) and not _may_hold_secrets(name):
             yield path
         elif not entered or not (name.startswith(".") or _LOG_WORDS.isdisjoint(_words(name))):
             left_shut(path)

@@ -4,7 +4,8 @@ Text is hashed and counted, and not kept. Sizing then makes a Session of it.
 """
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import count
 from typing import Any
 
 from xxhash import xxh3_64_intdigest
@@ -57,8 +58,8 @@ def key_of_repr(identity: str) -> int:
 class Names(dict[str, int]):
     """Gives each name an index on first sight."""
 
-    def __init__(self) -> None:
-        super().__init__({"": 0})
+    def __init__(self, first: Iterable[str] = ()) -> None:
+        super().__init__(zip(dict.fromkeys(["", *first]), count(), strict=False))
 
     def __missing__(self, name: str) -> int:
         self[name] = index = len(self)

@@ -45,7 +45,7 @@ def link(prefix: Ints, stem: Ints, conversation: Ints, time: Ints, sent: Mask, b
     before[later] = earlier
     own_gap[later] = (time[later] - time[earlier]).clip(0, NEVER)
 
-    earlier, later = _neighbours(stem, by_time[sent[by_time]])
+    earlier, later = _neighbours(stem, by_time[sent.take(by_time)])
     shared_gap[later] = (time[later] - time[earlier]).clip(0, NEVER)
     return Links(before, own_gap, shared_gap)
 
@@ -54,6 +54,8 @@ def _neighbours(prefix: Ints, rows: Ints) -> tuple[Ints, Ints]:
     """Pairs each of the rows with the next one in that order that has the same prefix."""
     if prefix.max(initial=0) <= np.iinfo(np.uint16).max:  # no mutation: this only makes the sort linear
         prefix = prefix.astype(np.uint16)
-    rows = rows[np.argsort(prefix[rows], kind="stable")]
-    pairs = np.flatnonzero(np.diff(prefix[rows]) == 0)
-    return rows[pairs], rows[pairs + 1]
+    keys = prefix.take(rows)
+    order = np.argsort(keys, kind="stable")
+    rows, keys = rows.take(order), keys.take(order)
+    is_pair = keys[:-1] == keys[1:]
+    return rows[:-1][is_pair], rows[1:][is_pair]

@@ -125,7 +125,7 @@ class ChangedBill:
         """Some models charge more for every token of a prompt that is above a certain size."""
         quote, prompt = self._bill.accounts.rates.quote[rows], self.counters.prompt[rows]
         tier_start, largest_seen = self._baseline.remembered(_tier_bounds)
-        is_outside: Mask = (prompt <= tier_start[quote]) | (prompt > largest_seen[quote] + _ROUNDING_TOKENS)
+        is_outside: Mask = (prompt <= tier_start.take(quote)) | (prompt > largest_seen.take(quote) + _ROUNDING_TOKENS)
         return is_outside
 
     def _rates_elsewhere(self, rows: Ints, move: Move, book: PriceBook) -> Rates:

@@ -83,7 +83,11 @@ class Catalogue:
         self._for_trigger = cache(self._makeup_for_trigger)
         self._groups: defaultdict[object, dict[bool, list[Candidate]]] = defaultdict(dict)
         """The reports of a session, or of an agent and trigger, in order. Those of single runs are kept apart."""
-        found = [(report, self.makeup(report.parts)) for report in with_whole_tool_lists(reports)]
+        completed = with_whole_tool_lists(reports)
+        # Thousands of reports share a few lists of parts, which are slow to hash.
+        lists = {id(report.parts): report.parts for report in completed}
+        makeups = {key: self.makeup(parts) for key, parts in lists.items()}
+        found = [(report, makeups[id(report.parts)]) for report in completed]
         # The size breaks ties, so that the order of the files does not matter.
         found.sort(key=lambda pair: (pair[0].per_run, pair[0].time, pair[1].tokens))
         self._tool_sets = defaultdict[tuple[str, str], dict[frozenset[str], Makeup]](dict)

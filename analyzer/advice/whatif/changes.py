@@ -57,7 +57,7 @@ def without(replay: Replay, name: str) -> Named:
         effects.RemoveSkills(tuple(sorted(meant & skills))),
         *(effects.ShortenFile(file, 0) for file in sorted(meant & files)),
     )
-    is_gone = np.array([each in gone for each in bill.ledger.names])
+    is_gone = bill.ledger.is_named(gone)
     calls_and_results = CutBlocks(np.flatnonzero(is_gone[bill.ledger.blocks.tool]))
     return Named(_("without {name}").format(name=name), Proposal(effects=removals, edits=(calls_and_results,)))
 

@@ -52,13 +52,13 @@ def export_archive(paths: Sequence[Path], target: Path, machine: str, period: Pe
 def collect(paths: Sequence[Path], machine: str, period: Period, options: ReadOptions, known: Memo) -> Collected:
     with (
         ExitStack() as stack,
-        Workers(options.tokenizer, options.use_cache, options.workers, options.progress) as workers,
+        Workers(options.tokenizer, options.use_cache, options.workers, options.progress, options.meanwhile) as workers,
     ):
         inventory = stack.enter_context(discover(paths, workers.survey))
         sources = overlapping(inventory.sources, period.start, period.end)
         marks = _version_marks(workers, sources if known.marks else [])
         changed = [source for source in sources if marks.get(id(source)) not in known.marks]
-        found = sorted(workers.read(changed, options.meanwhile), key=lambda pair: pair[0].order)
+        found = sorted(workers.read(changed), key=lambda pair: pair[0].order)
         marks |= _version_marks(workers, changed)
     for _source, records in found:
         records.sessions = [session for session in records.sessions if _is_in(session, period)]

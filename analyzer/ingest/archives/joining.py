@@ -102,11 +102,11 @@ def join_machines(
 def _live_holding(group: LiveLogs, read: dict[int, Records]) -> _Holding:
     holding = _Holding()
     holding.settings_time = LATEST_MS  # what is on disk now is the newest
-    for source in group.sources:
-        if records := read.get(id(source)):
-            holding.records.append(records)
-        else:
-            holding.covers(source.first, source.last)
+    holding.records = [read[id(source)] for source in group.sources if id(source) in read]
+    unread = [source for source in group.sources if id(source) not in read]
+    holding.covers(
+        earliest(*[source.first for source in unread]), max([source.last or UNDATED for source in unread], default=None)
+    )
     if len(times := holding.request_times):
         holding.covers(int(times.min()), int(times.max()))
     return holding

@@ -18,20 +18,24 @@ def subject_kind(subject: str) -> str:
 
 def subject_name(subject: str, names: bool) -> str:
     """What to call it in a report. Without `names`, several subjects can share what they are called."""
-    return (subject if names else public_subject(subject)).partition(":")[2]
+    kind, _colon, name = subject.partition(":")
+    return name if names else _public_name(kind, name)
 
 
 def public_subject(subject: str) -> str:
     """The subject with nothing in it but a well-known program or file extension."""
     kind, _colon, name = subject.partition(":")
-    if kind not in _OTHERS:
-        return ""
-    if kind == COMMAND and _is_well_known(name):
-        return subject
-    _stem, dot, extension = name.lower().rpartition(".")
-    if kind == FILE and dot and extension in EXTENSIONS:
-        return f"{FILE}:*.{extension}"
-    return f"{kind}:{_OTHERS[kind]}"
+    return f"{kind}:{_public_name(kind, name)}" if kind in _OTHERS else ""
+
+
+def _public_name(kind: str, name: str) -> str:
+    if kind == FILE:
+        _stem, dot, extension = name.rpartition(".")
+        if dot and (extension := extension.lower()) in EXTENSIONS:
+            return f"*.{extension}"
+    elif kind == COMMAND and _is_well_known(name):
+        return name
+    return _OTHERS.get(kind, "")
 
 
 def _is_well_known(command: str) -> bool:

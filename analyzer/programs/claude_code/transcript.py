@@ -17,6 +17,7 @@ from analyzer.programs.claude_code.billing import PROGRAM, running_totals
 from analyzer.programs.claude_code.landmarks import WINDOWS
 from analyzer.programs.claude_code.lines import LINE, Line, Message, Progress
 from analyzer.programs.claude_code.thread import Thread
+from analyzer.programs.reading.file_log import holds_any
 from analyzer.programs.reading.source import Format, Found, Reading
 from analyzer.programs.reading.streams import DAMAGED_STREAM, head
 from analyzer.programs.reading.times import epoch_ms
@@ -149,7 +150,7 @@ def _parent_has_login(log: Path) -> bool:
 
 
 def _recognises(path: Path, start: bytes) -> bool:
-    return any(name in start for name in _OWN_NAMES) and _OWN_LINE.search(start) is not None
+    return holds_any(start, _OWN_NAMES) and _OWN_LINE.search(start) is not None
 
 
 FORMAT = Format(

@@ -39,7 +39,7 @@ class Source(Struct, gc=False):
     size: int
     part: str = ""
     """Which part of the file, in the format's own terms."""
-    companions: list[str] = []
+    companions: Sequence[str] = ()
     """Other files that it is read with, such as the session it was forked from."""
     first: int | None = None
     last: int | None = None

@@ -6,7 +6,7 @@ from functools import cache
 from hashlib import sha256
 from pathlib import Path
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from analyzer.model.i18n import _, ngettext, speaking
@@ -53,7 +53,7 @@ def _folded_rows(groups: Sequence[Sequence[Row]]) -> int:
 
 
 @cache
-def _template() -> Template:
+def _environment() -> Environment:
     environment = Environment(
         loader=FileSystemLoader(_FOLDER),
         autoescape=True,
@@ -67,7 +67,13 @@ def _template() -> Template:
         prose=_prose, completed=completed, visible=visible_code, groups=_groups, folded_rows=_folded_rows
     )
     environment.globals.update(_=_, ngettext=ngettext, zip=zip, more_text=more_text, charts=charts)
-    return environment.get_template("page.html")
+    return environment
+
+
+def load_templates() -> None:
+    """They are otherwise compiled when first needed."""
+    for name in _environment().list_templates(["html"]):
+        _environment().get_template(name)
 
 
 def _digest(text: str) -> str:
@@ -84,7 +90,7 @@ def page(report: Report, language: str, origin: Origin | None = None) -> str:
     with speaking(language), leading_to(origin):
         top, sections = page_outline(report)
         for room in _ROOMS:
-            html = _template().render(
+            html = _environment().get_template("page.html").render(
                 language=_LANGUAGE_TAGS.get(language, language),
                 policy=Markup(policy),
                 style=Markup(style),

@@ -25,7 +25,8 @@ def remove_tools(stage: Stage, effect: effects.RemoveTools, chosen: Mask) -> Ite
     layouts = stage.baseline.accounts.layouts
     schemas = stage.parts_named(Component.SCHEMAS, effect.names)
     parts = np.flatnonzero(schemas)
-    mentions = [stage.settings.mention_tokens(stage.setup, layouts.parts[part].name) for part in parts]
+    codes, names = layouts.named
+    mentions = np.array([stage.settings.mention_tokens(stage.setup, name) for name in names]).take(codes[parts])
     mentioned = np.bincount(layouts.layout[parts], mentions, len(layouts.starts))
 
     is_system = layouts.component == Component.SYSTEM

@@ -127,9 +127,11 @@ def _cleared_at(baseline: Baseline, resets: Ints) -> CutBlocks:
     """Cuts each block from the first of those requests that follows it in its session."""
     session, born = baseline.ledger.session, baseline.remembered(_last_request_of_blocks)
     past_the_end = len(session)
-    start = np.append(resets, past_the_end)[np.searchsorted(resets, born, side="right")]
-    blocks = np.flatnonzero(np.append(session, -1)[start] == session[born]).astype(np.int32)
-    return CutBlocks(blocks, 0, start[blocks])
+    resets_so_far = np.cumsum(np.bincount(resets, minlength=past_the_end))
+    next_reset = np.append(resets, past_the_end).take(resets_so_far)
+    is_cleared = np.append(session, -1).take(next_reset) == session
+    blocks = np.flatnonzero(is_cleared.take(born))
+    return CutBlocks(blocks, 0, next_reset.take(born[blocks]))
 
 
 def _last_request_of_blocks(baseline: Baseline) -> Ints:

@@ -47,9 +47,7 @@ class Stage:
         if scope.trigger is not None:
             matches &= baseline.trigger == scope.trigger
         if scope.job is not None:
-            matches &= np.array([name == scope.job for name in baseline.ledger.names]).take(
-                baseline.ledger.requests.job
-            )
+            matches &= baseline.ledger.is_named([scope.job]).take(baseline.ledger.requests.job)
         if scope.provider is not None:
             matches &= np.array([each.provider == scope.provider for each in baseline.routes]).take(route)
         if scope.model is not None:
@@ -69,8 +67,8 @@ class Stage:
         return size
 
     def blocks_of_tools(self, tools: tuple[str, ...]) -> Mask:
-        ledger, wanted = self.baseline.ledger, set(tools)
-        return np.array([name in wanted for name in ledger.names]).take(ledger.blocks.tool)
+        ledger = self.baseline.ledger
+        return ledger.is_named(tools).take(ledger.blocks.tool)
 
     def cost_of_calls(self, like: Ints, read: Numbers | int, new: Numbers | int, output: Numbers | int) -> Floats:
         """Prices added calls at the rates of the requests `like`, and caches their tokens as those did."""
@@ -94,7 +92,7 @@ class Stage:
             agent, trigger = divmod(pair, len(TRIGGERS))
             triggers[baseline.owners[agent][2]].append(trigger)
 
-        called = (names[code] for code in np.flatnonzero(np.bincount(baseline.ledger.blocks.tool)))
+        called = (names[code] for code in baseline.ledger.tools)
         return Workload(
             agents=dict(triggers),
             routes=[baseline.routes[number] for number in self._present(baseline.ledger.route)],

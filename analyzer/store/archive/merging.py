@@ -40,21 +40,23 @@ class History:
         return DatedSettings(self.records.installs, self.first, self.settings_time)
 
 
-def _own_rows(session: Session, column: str) -> Ints:
-    """One column of a session's requests, without those that are there only as the context of its part."""
-    rows = np.frombuffer(session.requests, Requests.dtype)  # there can be many sessions, and this makes no table
-    own: Ints = rows[column][rows["flags"] & RequestFlag.LEAD_IN == 0]
+def _own_rows(sessions: Iterable[Session], column: str) -> Ints:
+    """One column of the sessions' requests, without those that are there only as the context of a part."""
+    # There can be many sessions, and this makes no table.
+    tables = [np.frombuffer(session.requests, Requests.dtype) for session in sessions] or [np.zeros(0, Requests.dtype)]
+    values, flags = (np.concatenate([rows[name] for rows in tables]) for name in (column, "flags"))
+    own: Ints = values[flags & RequestFlag.LEAD_IN == 0]
     return own
 
 
 def request_times(sessions: Iterable[Session]) -> Ints:
     """The times of those requests that have one."""
-    times = np.concatenate([np.zeros(0, np.int64), *(_own_rows(session, "time") for session in sessions)])
+    times = _own_rows(sessions, "time")
     return times.compress(times != UNDATED)
 
 
 def request_keys(sessions: Iterable[Session]) -> Ints:
-    return np.concatenate([np.zeros(0, np.uint64), *(_own_rows(session, "key") for session in sessions)])
+    return _own_rows(sessions, "key")
 
 
 def merged(old: History, new: History) -> History:

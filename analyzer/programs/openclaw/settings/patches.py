@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, Final, NamedTuple
 
 from analyzer.model.effects import Effect
@@ -177,10 +177,12 @@ def _id_of(item: Any) -> str:
     return str(item.get("id", "")) if isinstance(item, dict) else ""
 
 
+@lru_cache(maxsize=1024)
 def _has_lever(key: Key) -> bool:
     return any(_is_among(key, lever.all_keys) for lever in LEVERS)
 
 
+@lru_cache(maxsize=4096)
 def _is_among(key: Key, paths: str) -> bool:
     """Tells whether a key is one of a lever's paths, lies inside one, or holds one."""
     if key[0] == "agents":

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from typing import Final
 
 from analyzer.programs.contract.settings import Patch, value_at
@@ -83,6 +84,7 @@ def _matches(entry: str, tool: str, server: str) -> bool:
     return fnmatchcase(tool, entry) if "*" in entry else tool == entry
 
 
+@lru_cache(maxsize=1024)
 def _is_core(tool: str, server: str) -> bool:
     return is_listed((f"group:{group}" for group in _GROUPS), tool, server)
 

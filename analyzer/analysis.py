@@ -6,6 +6,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ParamSpec, Protocol
 
+from msgspec.structs import replace
+
 from analyzer.accountant.accounts import Accounts
 from analyzer.accountant.bill import Bill
 from analyzer.accountant.dimensions import matching
@@ -13,6 +15,8 @@ from analyzer.accountant.joining import build_ledger
 from analyzer.advice.advise import Advice, advise
 from analyzer.advice.review import LogReach
 from analyzer.advice.thresholds import load_thresholds
+from analyzer.advice.whatif.alternatives import other_models
+from analyzer.advice.whatif.model import Alternative
 from analyzer.ingest.beside import beside
 from analyzer.ingest.homes import usual_paths
 from analyzer.ingest.loading import Logs, ReadOptions, load
@@ -95,6 +99,7 @@ class Analysis:
             raise EmptyPeriod(logs, self.filters)
         self._built: dict[int, Report] = {}
         self._advice: Advice | None = None
+        self._other_models: list[Alternative] = []
 
     def bill_for(self, period: Period) -> Bill:
         """The period must lie within those that were read."""
@@ -129,11 +134,13 @@ class Analysis:
         if not advises:
             return self._figures(listed, names)
         if self._advice is None:
-            # Neither needs the other, and they take about as long.
+            # The advice needs none of the rest, and takes about as long.
             with beside(self.advice, wanted=self.options.workers != 1) as advice:
                 self._figures(listed)
+                with speaking(self.options.lang):
+                    self._other_models = other_models(self.bill)
                 self._advice = advice()
-        return with_advice(self._figures(listed, names), self._advice, names)
+        return replace(with_advice(self._figures(listed, names), self._advice, names), other_models=self._other_models)
 
     def with_named_advice(self) -> Report:
         """Gives the report with private names in its advice, and in its figures only if the options ask for that."""

@@ -240,8 +240,8 @@ class Ledger:
             values = Names()
             codes = np.array([values[getattr(session, field)] for session in self.sessions], dtype=np.int32)
             self._session_fields[field] = codes, list(values)
-        codes, names = self._session_fields[field]
-        return codes.repeat(np.diff(self.first_rows)), names
+        of_session, names = self._session_fields[field]
+        return of_session.repeat(np.diff(self.first_rows)), names
 
     @cached_property
     def _session_fields(self) -> dict[str, tuple[Ints, list[str]]]:

@@ -13,8 +13,6 @@ from analyzer.advice.model import Made, Plan, Recommendation, Retention, Savings
 from analyzer.advice.recommendations import Merged, already_made, merged_by_subject, recommendation
 from analyzer.advice.review import LogReach, Review
 from analyzer.advice.thresholds import Thresholds
-from analyzer.advice.whatif import alternatives
-from analyzer.advice.whatif.model import Alternative
 from analyzer.model.errors import not_found
 from analyzer.model.i18n import _
 from analyzer.model.records import RequestFlag
@@ -37,7 +35,6 @@ class Advice:
     already_made: list[Made] = field(default_factory=list)
     retention: list[Retention] = field(default_factory=list)
     retention_answer: str = ""
-    other_models: list[Alternative] = field(default_factory=list)
 
 
 def advise(bill: Bill, limits: Thresholds, reach: LogReach | None = None, picks: Collection[str] = ()) -> Advice:
@@ -55,7 +52,6 @@ def advise(bill: Bill, limits: Thresholds, reach: LogReach | None = None, picks:
         already_made=already_made(judgements),
         retention=ways,
         retention_answer=answer,
-        other_models=alternatives.other_models(bill, baseline),
     )
 
 

@@ -22,7 +22,7 @@ from analyzer.model.tokens import Engine
 from analyzer.programs.reading.source import Source
 from analyzer.programs.registry import programs
 from analyzer.sizing.report_runs import REPORT_REACH_MS, runs_to_load
-from analyzer.store.archive.merging import distinct_reports, request_times
+from analyzer.store.archive.merging import distinct_reports, request_times, time_spans
 
 _NAMED_PROBLEMS = 3
 
@@ -115,19 +115,19 @@ class _Loader:
         return with_beginnings(chosen, unread)
 
     def _read(self, wanted: list[Source]) -> None:
-        for source, records in self._workers.read(wanted):
-            self.found.append((source, records))
-            for session in records.sessions:
-                self._note_times(session)
+        found = list(self._workers.read(wanted))
+        self.found += found
+        self._note_times([session for _source, records in found for session in records.sessions])
         taken = set(map(id, wanted))
         self.unread = [source for source in self.unread if id(source) not in taken]
 
-    def _note_times(self, session: Session) -> None:
-        times = request_times([session])
-        if len(times):
-            self.ends[id(session)] = int(times.min()), int(times.max())
-            later = times[times > self.latest[0]] if len(self.latest) == STRAY_EVIDENCE else times
-            self.latest = sorted({*self.latest, *later.tolist()})[-STRAY_EVIDENCE:]
+    def _note_times(self, sessions: list[Session]) -> None:
+        ends = {id(session): span for session, span in zip(sessions, time_spans(sessions), strict=True) if span}
+        self.ends |= ends
+        # The latest few times lie in the sessions with the latest few ends.
+        late_ends = nlargest(STRAY_EVIDENCE, {last for _first, last in ends.values()})
+        late = [session for session in sessions if id(session) in ends and ends[id(session)][1] in late_ends]
+        self.latest = sorted({*self.latest, *request_times(late).tolist()})[-STRAY_EVIDENCE:]
 
 
 def load(paths: Sequence[Path], choice: Choice, options: ReadOptions) -> Logs:

@@ -4,15 +4,15 @@ A program's settings facet turns a patch into these, and a finding names them fo
 `replay` turns them into edits and prices those. Sizes are in billed tokens.
 """
 
-from dataclasses import dataclass
 from typing import Final, Literal
+
+from msgspec import Struct, structs
 
 Lifetime = Literal["none", "short", "long"]
 """How long a provider is asked to keep a prompt. Each model has its own minutes for the last two."""
 
 
-@dataclass(frozen=True)
-class Scope:
+class Scope(Struct, frozen=True):
     """The requests that an effect reaches. A field that is left as None matches every request."""
 
     agent: str | None = None
@@ -26,24 +26,21 @@ class Scope:
 EVERYWHERE: Final = Scope()
 
 
-@dataclass(frozen=True)
-class RemoveTools:
+class RemoveTools(Struct, frozen=True):
     """Their schemas are no longer sent. Calls that were made stay, since that work still has to be done."""
 
     names: tuple[str, ...]
     scope: Scope = EVERYWHERE
 
 
-@dataclass(frozen=True)
-class RemoveSkills:
+class RemoveSkills(Struct, frozen=True):
     """They are no longer listed in the prompt."""
 
     names: tuple[str, ...]
     scope: Scope = EVERYWHERE
 
 
-@dataclass(frozen=True)
-class ShortenTools:
+class ShortenTools(Struct, frozen=True):
     """Each of their schemas is cut to `tokens`."""
 
     names: tuple[str, ...]
@@ -51,8 +48,7 @@ class ShortenTools:
     scope: Scope = EVERYWHERE
 
 
-@dataclass(frozen=True)
-class DeferTools:
+class DeferTools(Struct, frozen=True):
     """Their schemas are left out until the agent looks them up, which takes a request of its own."""
 
     names: tuple[str, ...]
@@ -67,8 +63,7 @@ class DeferTools:
     scope: Scope = EVERYWHERE
 
 
-@dataclass(frozen=True)
-class AddTools:
+class AddTools(Struct, frozen=True):
     """An MCP server's schemas are sent, except where tools are loaded on demand. Its size is in o200k tokens."""
 
     tokens: int
@@ -76,8 +71,7 @@ class AddTools:
     non_ascii_percent: int = 0
 
 
-@dataclass(frozen=True)
-class AddFile:
+class AddFile(Struct, frozen=True):
     """One more file is injected. Its size is in o200k tokens."""
 
     tokens: int
@@ -85,8 +79,7 @@ class AddFile:
     non_ascii_percent: int = 0
 
 
-@dataclass(frozen=True)
-class ShortenFile:
+class ShortenFile(Struct, frozen=True):
     """An injected file is cut to `tokens`."""
 
     name: str
@@ -94,24 +87,21 @@ class ShortenFile:
     scope: Scope = EVERYWHERE
 
 
-@dataclass(frozen=True)
-class ClipFiles:
+class ClipFiles(Struct, frozen=True):
     """Each injected file is cut to `chars` characters."""
 
     chars: float
     scope: Scope = EVERYWHERE
 
 
-@dataclass(frozen=True)
-class OmitFiles:
+class OmitFiles(Struct, frozen=True):
     """No injected file is sent, except those that are `kept`."""
 
     kept: tuple[str, ...] = ()
     scope: Scope = EVERYWHERE
 
 
-@dataclass(frozen=True)
-class CapResults:
+class CapResults(Struct, frozen=True):
     """The text of each result of those tools, or of all tools if none is named, is cut to `tokens`."""
 
     tokens: float
@@ -119,8 +109,7 @@ class CapResults:
     scope: Scope = EVERYWHERE
 
 
-@dataclass(frozen=True)
-class ClipResults:
+class ClipResults(Struct, frozen=True):
     """This is CapResults for a limit in characters."""
 
     chars: float
@@ -128,8 +117,7 @@ class ClipResults:
     scope: Scope = EVERYWHERE
 
 
-@dataclass(frozen=True)
-class LimitAllResults:
+class LimitAllResults(Struct, frozen=True):
     """The oldest results are emptied until the rest, of at most `each_chars` each, fit into `total_chars`."""
 
     each_chars: float
@@ -137,8 +125,7 @@ class LimitAllResults:
     scope: Scope = EVERYWHERE
 
 
-@dataclass(frozen=True)
-class TrimOldResults:
+class TrimOldResults(Struct, frozen=True):
     """After a pause, if the history fills enough of the window, each long result keeps only its two ends."""
 
     pause_minutes: float
@@ -154,8 +141,7 @@ class TrimOldResults:
     scope: Scope = EVERYWHERE
 
 
-@dataclass(frozen=True)
-class ClearOldResults:
+class ClearOldResults(Struct, frozen=True):
     """The provider drops whole results from a prompt that is large enough, whatever the age of the cache."""
 
     from_tokens: int
@@ -169,23 +155,20 @@ class ClearOldResults:
     scope: Scope = EVERYWHERE
 
 
-@dataclass(frozen=True)
-class IsolateRuns:
+class IsolateRuns(Struct, frozen=True):
     """Each run has a session of its own, so it neither carries the history nor adds to it."""
 
     scope: Scope = EVERYWHERE
 
 
-@dataclass(frozen=True)
-class RunEvery:
+class RunEvery(Struct, frozen=True):
     """Scheduled runs come at this interval. With 0 minutes they stop."""
 
     minutes: float
     scope: Scope = EVERYWHERE
 
 
-@dataclass(frozen=True)
-class RunBetween:
+class RunBetween(Struct, frozen=True):
     """Scheduled runs come only between two times of day, which are in minutes after midnight."""
 
     start: int
@@ -195,8 +178,7 @@ class RunBetween:
     scope: Scope = EVERYWHERE
 
 
-@dataclass(frozen=True)
-class UseModel:
+class UseModel(Struct, frozen=True):
     """The requests go to another model. The scope's own model is the one that they ran on."""
 
     provider: str
@@ -204,39 +186,34 @@ class UseModel:
     scope: Scope = EVERYWHERE
 
 
-@dataclass(frozen=True)
-class CacheFor:
+class CacheFor(Struct, frozen=True):
     """The provider is asked for this lifetime, on the models that offer a choice."""
 
     lifetime: Lifetime
     scope: Scope = EVERYWHERE
 
 
-@dataclass(frozen=True)
-class SwitchCacheOn:
+class SwitchCacheOn(Struct, frozen=True):
     """Requests that had asked for no cache now do."""
 
     scope: Scope = EVERYWHERE
 
 
-@dataclass(frozen=True)
-class ResetWhenIdle:
+class ResetWhenIdle(Struct, frozen=True):
     """A chat starts afresh after this long without a message from the user."""
 
     minutes: float
     scope: Scope = EVERYWHERE
 
 
-@dataclass(frozen=True)
-class ResetDaily:
+class ResetDaily(Struct, frozen=True):
     """A chat starts afresh with its first message after this hour of each day."""
 
     hour: int
     scope: Scope = EVERYWHERE
 
 
-@dataclass(frozen=True)
-class CompactAt:
+class CompactAt(Struct, frozen=True):
     """The history is replaced with a summary before each task that would start with a prompt of over `tokens`."""
 
     tokens: int
@@ -244,8 +221,7 @@ class CompactAt:
     scope: Scope = EVERYWHERE
 
 
-@dataclass(frozen=True)
-class HandOffTasks:
+class HandOffTasks(Struct, frozen=True):
     """A sub-agent does each task of many steps that adds at least `least_tokens` to the history."""
 
     least_tokens: int
@@ -278,3 +254,8 @@ Effect = (
     | CompactAt
     | HandOffTasks
 )
+
+
+def for_agent(effect: Effect, agent: str | None) -> Effect:
+    """Returns the same effect on that agent's requests, or on any agent's."""
+    return structs.replace(effect, scope=structs.replace(effect.scope, agent=agent))

@@ -129,7 +129,6 @@ def with_advice(report: Report, advice: Advice, names: bool) -> Report:
         savings=advice.savings,
         plans=advice.plans,
         already_made=advice.already_made,
-        other_models=advice.other_models,
     )
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Final
 
 import numpy as np
+from msgspec import structs
 
 from analyzer.advice import background
 from analyzer.advice.background import HEARTBEATS, LEAST_CARRIED_TOKENS
@@ -37,7 +38,7 @@ def find(review: Review) -> Iterator[Finding]:
 
 
 def _moving(fix: Fix, move: Cheaper, scope: Scope) -> Measure:
-    return Measure(fix, (UseModel(*move.new, replace(scope, provider=move.old[0], model=move.old[1])),))
+    return Measure(fix, (UseModel(*move.new, structs.replace(scope, provider=move.old[0], model=move.old[1])),))
 
 
 def _has_moved(review: Review, runs: Mask, move: Cheaper) -> bool:

@@ -5,10 +5,10 @@ is reported if the runs differ from them in several ways, as they do after a fre
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Final, NamedTuple
 
 import numpy as np
+from msgspec import structs
 
 from analyzer.advice import background, retention
 from analyzer.advice.background import HEARTBEATS, LEAST_CARRIED_TOKENS
@@ -84,7 +84,7 @@ def _breaches(review: Review, agent: str, own: Mask) -> Iterator[_Breach]:
 
 
 def _heartbeat_breaches(review: Review, agent: str, asked: Heartbeats, starts: Ints) -> Iterator[_Breach]:
-    scope = replace(HEARTBEATS, agent=agent)
+    scope = structs.replace(HEARTBEATS, agent=agent)
     if not asked.minutes:
         title = _("Heartbeats are switched off, but still run")
         yield _Breach(

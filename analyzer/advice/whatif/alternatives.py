@@ -15,7 +15,6 @@ from analyzer.model import amounts
 from analyzer.model.i18n import _, ngettext
 from analyzer.prices import PriceBook
 from analyzer.replay import Proposal, Replay
-from analyzer.replay.baseline import Baseline
 from analyzer.replay.edits import Change, Move, StartCaching, edits_of
 from analyzer.replay.pricing import Outcome
 
@@ -26,9 +25,12 @@ _NOTABLE_SHARE: Final = 0.01
 """A range that is narrower than this share of the cost is not worth a sentence."""
 
 
-def other_models(bill: Bill, baseline: Baseline) -> list[Alternative]:
-    replay = Replay(bill, baseline)
-    return [_alternative(replay, Named(model, on_model(baseline, "", model))) for model in _usual_models(replay)]
+def other_models(bill: Bill) -> list[Alternative]:
+    if not bill.billed.any():
+        return []
+    replay = Replay(bill)
+    moves = (Named(model, on_model(replay.baseline, "", model)) for model in _usual_models(replay))
+    return [_alternative(replay, move) for move in moves]
 
 
 def _usual_models(replay: Replay) -> list[str]:

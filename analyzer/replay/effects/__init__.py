@@ -1,7 +1,6 @@
 """Turns effects into edits. This is the only place that does, so one effect is always priced the same way."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
 from typing import Any, Final
 
 import numpy as np
@@ -72,7 +71,7 @@ def edits_for(stage: Stage, wanted: Sequence[Effect]) -> Change:
     # The same effect for several agents is translated once.
     reached: dict[Effect, Mask] = {}
     for effect in wanted:
-        for_any_agent = replace(effect, scope=replace(effect.scope, agent=None))
+        for_any_agent = effects.for_agent(effect, None)
         reached[for_any_agent] = stage.matching(effect.scope, route) | reached.get(for_any_agent, False)
 
     for effect, chosen in reached.items():

@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 import numpy as np
 from msgspec.structs import asdict, astuple, replace
 
+from analyzer.model.limits import LATEST_MS
 from analyzer.model.records import UNDATED, Records, RequestFlag, Requests, Session, SessionNote, SizeReport, earliest
-from analyzer.model.tables import Ints
+from analyzer.model.tables import Ints, Mask
 from analyzer.store.archive.manifest import ArchivePart, Skipped
 from analyzer.store.archive.settings_history import DatedSettings, extended
 
@@ -40,23 +41,33 @@ class History:
         return DatedSettings(self.records.installs, self.first, self.settings_time)
 
 
-def _own_rows(sessions: Iterable[Session], column: str) -> Ints:
-    """One column of the sessions' requests, without those that are there only as the context of a part."""
+def _column(sessions: Iterable[Session], name: str) -> tuple[Ints, Mask]:
+    """One column of the sessions' requests. The mask leaves out those that are there only as the context of a part."""
     # There can be many sessions, and this makes no table.
     tables = [np.frombuffer(session.requests, Requests.dtype) for session in sessions] or [np.zeros(0, Requests.dtype)]
-    values, flags = (np.concatenate([rows[name] for rows in tables]) for name in (column, "flags"))
-    own: Ints = values[flags & RequestFlag.LEAD_IN == 0]
-    return own
+    values, flags = (np.concatenate([rows[column] for rows in tables]) for column in (name, "flags"))
+    return values, flags & RequestFlag.LEAD_IN == 0
 
 
 def request_times(sessions: Iterable[Session]) -> Ints:
     """The times of those requests that have one."""
-    times = _own_rows(sessions, "time")
-    return times.compress(times != UNDATED)
+    times, is_own = _column(sessions, "time")
+    return times.compress(is_own & (times != UNDATED))
+
+
+def time_spans(sessions: Sequence[Session]) -> list[tuple[int, int] | None]:
+    """The first and last of those times in each session, if it has any."""
+    times, is_own = _column(sessions, "time")
+    is_dated = is_own & (times != UNDATED)
+    starts = np.cumsum([0, *(len(session.requests) // Requests.dtype.itemsize for session in sessions)])[:-1]
+    firsts = np.minimum.reduceat(np.where(is_dated, times, LATEST_MS), starts).tolist()
+    lasts = np.maximum.reduceat(times * is_dated, starts).tolist()
+    return [(first, last) if last else None for first, last in zip(firsts, lasts, strict=True)]
 
 
 def request_keys(sessions: Iterable[Session]) -> Ints:
-    return _own_rows(sessions, "key")
+    keys, is_own = _column(sessions, "key")
+    return keys.compress(is_own)
 
 
 def merged(old: History, new: History) -> History:

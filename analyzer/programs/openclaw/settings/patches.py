@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cache, lru_cache
 from typing import Any, Final, NamedTuple
 
-from analyzer.model.effects import Effect
+from analyzer.model.effects import Effect, for_agent
 from analyzer.model.i18n import _
 from analyzer.programs.contract.settings import Ignored, Meaning, Patch, Setup, Workload, applied, merged
 from analyzer.programs.openclaw.settings import releases, shapes
@@ -119,7 +119,7 @@ def _outcomes(lever: Lever, groups: list[_Peers], workload: Workload) -> list[Ou
                 continue
             reached = [agent for agent in group.agents if outcome.scope.trigger in (None, *workload.agents[agent])]
             if not are_alike:
-                outcomes += (replace(outcome, scope=replace(outcome.scope, agent=agent)) for agent in reached)
+                outcomes += (for_agent(outcome, agent) for agent in reached)
             elif reached:
                 outcomes.append(outcome)
     return list(dict.fromkeys(outcomes))

@@ -23,12 +23,13 @@ def _top(default: int) -> Decorator:
     )
 
 
+@_top(20)
 @with_shared()
-def tools(shared: Shared) -> None:
+def tools(shared: Shared, top: int) -> None:
     """Calls, errors, sizes and cost of each tool and MCP server."""
     from analyzer.report.sections.tools import tools
 
-    _show(shared, ("servers", "tools", "subjects"), tools)
+    _show(shared, ("servers", "tools", "subjects"), lambda view: tools(view, top))
 
 
 @with_shared()

@@ -66,6 +66,12 @@ def test_every_command_fits_80_columns_with_chinese_names_and_shows_no_control_c
     assert command != "tools" or "[bold]" in "".join(line[:20].strip() for line in done.out.splitlines())
 
 
+@pytest.mark.parametrize(("arguments", "listed"), [([], 20), (["--top", 3], 3), (["--top", 50], 50)])
+def test_top_sets_how_many_commands_files_and_hosts_tools_lists(arguments, listed):
+    named = sum(bool(subject["name"]) for subject in run("tools", SAMPLES, "--json", "--names").json["subjects"])
+    assert run("tools", SAMPLES, *arguments).out.endswith(f"and {named - listed} more\n")
+
+
 def test_the_most_expensive_task_says_why(tmp_path):
     log = chat().user().calls(1215, "fetch").result(9000, isError=True).wait(60_000).reply(10_235)
     log.save(tmp_path)

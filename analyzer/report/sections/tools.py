@@ -66,7 +66,7 @@ def _tool_table(view: View) -> Table:
     return Table(_("Server and tool"), columns, list(servers.values()), layout="searchable")
 
 
-def _subject_table(view: View) -> Table:
+def _subject_table(view: View, top: int) -> Table:
     subjects = [subject for subject in view.report.subjects if subject.name]
     rows = [
         Row(
@@ -74,13 +74,13 @@ def _subject_table(view: View) -> Table:
             [Cell(name_text(each.tool)), count(each.calls), size(each.tokens), view.cell(each.cost, each.tokens)],
             [] if each.calls else [_("called earlier")],
         )
-        for each in subjects[:_SUBJECTS]
+        for each in subjects[:top]
     ]
     columns = [Column(_("Tool"), "words"), Column(_("Calls")), Column(_("Tokens sent")), view.amount_column()]
     return Table(_("Results by command, file or host"), columns, rows, len(subjects) - len(rows))
 
 
-def tools(view: View) -> Section:
+def tools(view: View, top: int = _SUBJECTS) -> Section:
     report, section = view.report, Section(_("Tools"), [], _("Calls counted, costs estimated"), "tools")
     if not report.tools:
         return section
@@ -92,5 +92,5 @@ def tools(view: View) -> Section:
     ]
     if any(tool.results_guessed for tool in report.tools):
         about.append(_("Results are guessed where several tools share the output of one script."))
-    section.blocks = [_tool_table(view), Text(sentences(*about), "aside"), _subject_table(view)]
+    section.blocks = [_tool_table(view), Text(sentences(*about), "aside"), _subject_table(view, top)]
     return section

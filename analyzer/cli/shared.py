@@ -53,12 +53,12 @@ class Shared(Options):
 
     def analysis(self, choice: "Choice | None" = None, prepare: Callable[[], None] = lambda: None) -> "Analysis":
         from analyzer.analysis import Analysis
+        from analyzer.cli.memory import return_freed_memory, reuse_freed_memory
 
+        reuse_freed_memory()
         with self.options() as options:
             analysis = Analysis(self.paths or (), options, choice, prepare)
         if len(analysis.bill.calls) > _LARGE_LEDGER_REQUESTS:
-            from analyzer.cli.memory import return_freed_memory
-
             return_freed_memory()
         return analysis
 

@@ -345,7 +345,7 @@ class Cuts(Table):
     size: F8
 
 
-class Part(Struct, frozen=True, array_like=True, gc=False):
+class Part(Struct, frozen=True, array_like=True, gc=False, cache_hash=True):
     """One item of a fixed prompt."""
 
     component: int

@@ -1,6 +1,6 @@
 """Tables of numpy columns. A column is an attribute, so mypy catches one that is misspelt."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import starmap
 from struct import Struct as Packer
@@ -58,7 +58,7 @@ class Table:
         return cls(*[rows[name] for name in cls.column_names])
 
     @classmethod
-    def pack_rows(cls, rows: Sequence[Struct]) -> bytearray:
+    def pack_rows(cls, rows: Iterable[Struct]) -> bytearray:
         """Each row has a field for each column, in the same order."""
         return bytearray().join(starmap(cls._packer.pack, map(astuple, rows)))
 

@@ -52,9 +52,8 @@ def link(prefix: Ints, stem: Ints, conversation: Ints, time: Ints, sent: Mask, b
 
 def _neighbours(prefix: Ints, rows: Ints) -> tuple[Ints, Ints]:
     """Pairs each of the rows with the next one in that order that has the same prefix."""
-    if prefix.max(initial=0) <= np.iinfo(np.uint16).max:  # no mutation: this only makes the sort linear
-        prefix = prefix.astype(np.uint16)
     keys = prefix.take(rows)
+    keys = keys.astype(np.min_scalar_type(keys.max(initial=0)))  # no mutation: a narrow type only sorts faster
     order = np.argsort(keys, kind="stable")
     rows, keys = rows.take(order), keys.take(order)
     is_pair = keys[:-1] == keys[1:]

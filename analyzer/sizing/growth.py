@@ -9,7 +9,7 @@ from analyzer.sizing import unlogged_changes
 from analyzer.sizing.context import READ_EDGE, WRITE_EDGE
 from analyzer.sizing.prompt import Prompt
 
-_FRAMING_TOKENS = 12
+_FRAMING_TOKENS = 12.0
 """The most that role markers and ids add to one incoming message."""
 _USUAL_LEAST_FACTOR, _USUAL_MOST_FACTOR = 0.85, 1.5  # no mutation: a narrower range only takes the slower way
 """Growth within these multiples of the incoming blocks' expected size needs no other explanation."""
@@ -73,10 +73,10 @@ def _share_out(prompt: Prompt, incoming: list[int], growth: float, guessed: floa
     sizes, messages, beyond_count = prompt.sizes, len(incoming), growth
     for block in incoming:
         beyond_count -= prompt.blocks[block].size
-    framing = beyond_count / messages if beyond_count > 0 else 0
+    framing = beyond_count / messages if beyond_count > 0.0 else 0.0
     if framing > _FRAMING_TOKENS:  # no mutation: at the limit itself, both ways agree
         framing = _FRAMING_TOKENS
-    content = growth - framing * messages if growth > 0 else 0
+    content = growth - framing * messages if growth > 0.0 else 0.0
     for block in incoming:
         sizes[block] = content * (sizes[block] / guessed if guessed else 1 / messages)
         prompt.framing[block] = framing
@@ -89,7 +89,6 @@ def _mark_cache_bands(prompt: Prompt, request: Request) -> None:
         request.intact = round(context.intact * scale)
         read = request.cache_read - request.fixed
         request.mostly_read = context.cut(READ_EDGE, read / scale)
-        request.mostly_cached = True
-        if request.input:  # no mutation: it only saves rows
-            request.mostly_cached = context.cut(WRITE_EDGE, (read + request.cache_write) / scale)
+        # With nothing uncached, all is before the second edge.
+        request.mostly_cached = not request.input or context.cut(WRITE_EDGE, (read + request.cache_write) / scale)
     context.intact = context.total

@@ -1,7 +1,7 @@
 """Sizes every block of a conversation so that each request's prompt adds up to what was billed."""
 
-from collections.abc import Sequence
-from itertools import compress
+from collections.abc import Iterable, Sequence
+from itertools import chain, compress
 
 import numpy as np
 from msgspec.structs import replace
@@ -10,6 +10,7 @@ from analyzer.model.conversation import Conversation
 from analyzer.model.counting import billed_prompt
 from analyzer.model.names import safe_name
 from analyzer.model.records import Blocks, RequestFlag, Requests, Session, SizeReport
+from analyzer.model.tables import Floats
 from analyzer.sizing.expected import Expected, expected_sizes, numeric_percent
 from analyzer.sizing.growth import size_request
 from analyzer.sizing.guesses import Guesses, Source
@@ -32,12 +33,12 @@ def size_all(conversations: Sequence[Conversation]) -> list[Session]:
     for conversation in conversations:
         conversation.count_texts()
         make_room_for_unread_history(conversation)
-    packed = Blocks.pack_rows([block for conversation in conversations for block in conversation.blocks])
+    packed = Blocks.pack_rows(chain.from_iterable(conversation.blocks for conversation in conversations))
     blocks = Blocks.unpack(packed)  # its columns write through to the packed rows
     blocks.numeric[:] = numeric_percent(blocks)
     prompts = list(map(_size, conversations, expected_sizes(blocks, conversations)))
-    blocks.size[:] = np.rint([size for prompt in prompts for size in prompt.sizes])
-    blocks.framing[:] = np.rint([framing for prompt in prompts for framing in prompt.framing])
+    blocks.size[:] = _rounded(prompt.sizes for prompt in prompts)
+    blocks.framing[:] = _rounded(prompt.framing for prompt in prompts)
 
     sessions, first, row_bytes = [], 0, Blocks.dtype.itemsize
     for prompt in prompts:
@@ -47,6 +48,10 @@ def size_all(conversations: Sequence[Conversation]) -> list[Session]:
         sessions.append(_session(prompt, bytes(packed[first * row_bytes : stop * row_bytes])))
         first = stop
     return sessions
+
+
+def _rounded(pieces: Iterable[list[float]]) -> Floats:
+    return np.rint(np.fromiter(chain.from_iterable(pieces), np.float64))
 
 
 def _size(conversation: Conversation, expected: Expected) -> Prompt:

@@ -221,13 +221,13 @@ class _Transcript:
     def _request(self, entry: Entry, message: Message, request: Request) -> None:
         conversation = self.conversation
         run = message.marks.run_id if type(message.marks) is Marks else None
-        follows_note = bool(conversation.context) and conversation.blocks[-1].kind == Kind.NOTE
-        if self._run_is_over and (follows_note or run != self._run):
+        if self._run_is_over and (run != self._run or self._follows_note()):
             # A run with no user message, such as a sub-agent reporting back.
             self._begin_task(request.time, Trigger.EVENT)
         self._run = run
-        request.flags |= self._flags
-        self._flags &= ~RequestFlag.AFTER_SUMMARY
+        if self._flags:
+            request.flags |= self._flags
+            self._flags &= ~RequestFlag.AFTER_SUMMARY
         if message.stop_reason != "toolUse":
             request.ended = epoch_ms(entry.timestamp)
         self._run_is_over = message.stop_reason == "stop" and not request.flags & RequestFlag.MIRROR
@@ -243,6 +243,9 @@ class _Transcript:
         conversation.rewind(len(conversation.context) - 1)
         if request.cache_write and request.input < _LARGEST_RUNTIME_NOTE_TOKENS:
             note.size = request.input
+
+    def _follows_note(self) -> bool:
+        return bool(self.conversation.context) and self.conversation.blocks[-1].kind == Kind.NOTE
 
     def _reply(self, message: Message, flags: int) -> None:
         conversation, content = self.conversation, message.content

@@ -44,7 +44,7 @@ def request_of(
     key = key_of_repr(f"({when!r}, {identity})")
     if isinstance(message.response_model, str) and model.rpartition("/")[2] == _ROUTER:
         model = message.response_model or model
-    request = _with_usage(Request(key, time, names[model], names[provider]), usage, conversation)
+    request = _billed(key, time, names[model], names[provider], usage, conversation)
     if message.service_tier:
         request.tier = names[providers.tier_name(message.service_tier)]
     if message.stop_reason in ("error", "aborted"):
@@ -65,7 +65,8 @@ def side_call(usage: Usage, identity: object, time: int, flags: int, conversatio
     A summary is written by the conversation's model. A tool can use any, so where it logs a cost, that is the price.
     """
     key = request_key("side call", identity, _counters_as_logged(usage))
-    request = _with_usage(Request(key, time, 0, 0, flags=flags | RequestFlag.SIDE_CALL), usage, conversation)
+    request = _billed(key, time, 0, 0, usage, conversation)
+    request.flags |= flags | RequestFlag.SIDE_CALL
     has_own_price = flags & RequestFlag.SUMMED and request.logged_total > 0
     named = (earlier for earlier in reversed(conversation.requests) if earlier.model)
     if not has_own_price and (last := next(named, None)):
@@ -88,13 +89,14 @@ def _counters_as_logged(usage: Usage) -> tuple[object, object, object, object]:
     )
 
 
-def _with_usage(request: Request, usage: Usage, conversation: Conversation) -> Request:
-    request.input, request.output = usage.input, usage.output
-    request.cache_read, request.cache_write = usage.cache_read, usage.cache_write
-    request.cache_write_1h, request.reasoning = usage.cache_write_1h, usage.reasoning
+def _billed(key: int, time: int, model: int, provider: int, usage: Usage, conversation: Conversation) -> Request:
+    read, written = usage.cache_read, usage.cache_write
+    request = Request(
+        key, time, model, provider, usage.input, usage.output, read, written, usage.cache_write_1h, usage.reasoning
+    )
     if usage.input is None:
         _read_providers_spelling(request, usage, conversation)
-    elif usage.cache_read or usage.cache_write:
+    elif read or written:
         _take_cache_out_of_input(request, usage.total)
     if tier := usage.speed or usage.service_tier:
         request.tier = conversation.names[providers.tier_name(tier)]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 import msgspec
@@ -84,7 +85,7 @@ class Reading:
     """What is being read of the log."""
     _conversations: list[Conversation] = field(default_factory=list)
 
-    @property
+    @cached_property
     def path(self) -> Path:
         return Path(self.source.path)
 

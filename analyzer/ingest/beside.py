@@ -41,6 +41,5 @@ def beside(work: Callable[[], Result], wanted: bool = True) -> Iterator[Callable
     try:
         yield receive
     finally:
-        child.kill()
-        child.join()
+        child.kill()  # multiprocessing collects it later, so nobody waits while its memory is freed
         receiver.close()

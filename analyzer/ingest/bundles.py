@@ -12,7 +12,7 @@ from typing import IO, NamedTuple
 
 import zstandard
 
-from analyzer.ingest.selection import selected
+from analyzer.ingest.selection import Files, selected
 from analyzer.model import limits
 from analyzer.model.errors import TokentrailError
 from analyzer.model.i18n import _
@@ -74,11 +74,12 @@ def _wanted(path: Path, left_shut: Callable[[PathParts], None]) -> set[PathParts
             files[parts[:-1]].append(parts[-1])
             for depth in range(len(parts) - 1):
                 folders[parts[:depth]].add(parts[depth])
-    return set(selected(lambda folder: (list(folders[folder]), files[folder]), left_shut))
+    chosen = selected(lambda folder: (list(folders[folder]), files[folder]), left_shut)
+    return {(*folder, name) for folder, names in chosen for name in names}
 
 
-def unpack_bundle(path: Path, scratch: Path, left_shut: Callable[[PathParts], None]) -> list[PathParts]:
-    """Returns the paths of the files, relative to `scratch`."""
+def unpack_bundle(path: Path, scratch: Path, left_shut: Callable[[PathParts], None]) -> list[Files]:
+    """Returns the files, with folders that are relative to `scratch`."""
     try:
         wanted = _wanted(path, left_shut)
         for member in _members(path):
@@ -90,4 +91,4 @@ def unpack_bundle(path: Path, scratch: Path, left_shut: Callable[[PathParts], No
     except (*DAMAGED_STREAM, tarfile.TarError, zipfile.BadZipFile, RuntimeError, ValueError) as error:
         cause = retold(getattr(error, "strerror", None) or _("it is damaged, cut short or encrypted"))
         raise TokentrailError(_("{cause}; pack it again, or unpack it yourself").format(cause=cause)) from None
-    return sorted(wanted)
+    return [Files(parts[:-1], parts[-1:]) for parts in sorted(wanted)]

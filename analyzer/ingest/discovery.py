@@ -16,7 +16,7 @@ from analyzer.ingest.bundles import unpack_bundle
 from analyzer.ingest.formats import FORMATS
 from analyzer.ingest.homes import HOMES
 from analyzer.ingest.problems import read_failure
-from analyzer.ingest.selection import PLAIN_LOG_NAME, folder_listing, selected
+from analyzer.ingest.selection import PLAIN_LOG_NAME, Files, folder_listing, selected
 from analyzer.ingest.survey import BUNDLE, survey_all
 from analyzer.model.errors import TokentrailError
 from analyzer.model.i18n import _
@@ -51,7 +51,7 @@ class _Search:
             self._folder(path)
         elif path.is_file():
             known = len(self.problems)
-            self._files(str(path.parent), [(path.name,)], partial(self._surveyor, str(path)))
+            self._files(str(path.parent), [Files((), [path.name])], partial(self._surveyor, str(path)))
             for problem in self.problems[known:]:
                 if problem.file == _label((path.name,)) and problem.detail:
                     raise TokentrailError(
@@ -69,26 +69,33 @@ class _Search:
 
         found = selected(folder_listing(path, unreadable), lambda parts: self._left_shut(top + parts))
         root = path.parent if top else path
-        self._files(str(root), (top + parts for parts in found), partial(self._surveyor, str(path)))
+        inside = (Files(top + folder, names) for folder, names in found)
+        self._files(str(root), inside, partial(self._surveyor, str(path)))
 
     def _files(
-        self, root: str, found: Iterable[PathParts], survey: Callable[[list[str]], list[Survey]], bundle: PathParts = ()
+        self, root: str, found: Iterable[Files], survey: Callable[[list[str]], list[Survey]], bundle: PathParts = ()
     ) -> None:
-        prefix = root.rstrip(os.sep) + os.sep
-        named = ((prefix + os.sep.join(parts), bundle + parts) for parts in found)  # noqa: PTH118 - far quicker
-        files = {path: parts for path, parts in named if path not in self._seen and not path.endswith(_SQLITE_SIDECARS)}
-        self._seen.update(files)
-        for path in [path for path, parts in files.items() if archive.is_member(parts[-1])]:
-            self._archive(path, files.pop(path), bundle)
-        for (path, parts), seen in zip(files.items(), survey(list(files)), strict=True):
+        """There can be tens of thousands, so their paths are plain text, and work is done once for each folder."""
+        files: dict[str, tuple[PathParts, str]] = {}
+        for folder, names in found:
+            prefix, shown = os.path.join(root, *folder, ""), bundle + folder  # noqa: PTH118
+            for name in names:
+                if (path := prefix + name) in self._seen or name.endswith(_SQLITE_SIDECARS):
+                    continue
+                self._seen.add(path)
+                if archive.is_member(name):
+                    self._archive(path, (*shown, name), bundle)
+                else:
+                    files[path] = shown, name
+        for (path, (folder, name)), seen in zip(files.items(), survey(list(files)), strict=True):
             if seen.problem:
-                self._report(seen.problem, parts)
+                self._report(seen.problem, (*folder, name))
             elif seen.format == BUNDLE and is_zipped_archive(Path(path)):
-                self._archive(path, parts, bundle)
+                self._archive(path, (*folder, name), bundle)
             elif seen.format == BUNDLE:
-                self._bundle(Path(path), parts, is_nested=bool(bundle))
+                self._bundle(Path(path), (*folder, name), is_nested=bool(bundle))
             elif seen.format:
-                self.files[seen.format] += _sources(path, _label(parts), seen, in_bundle=bool(bundle))
+                self.files[seen.format] += _sources(path, _label_in(folder, name), seen, bool(bundle))
 
     def _archive(self, path: str, parts: PathParts, bundle: PathParts) -> None:
         name = archive.FORMAT.name
@@ -124,12 +131,12 @@ class _Search:
     def _elsewhere(self, moved: Elsewhere) -> None:
         for replaced in moved.replaces:
             self.files[replaced.format].remove(replaced)
-        files = [(moved.folder.name, name) for name in moved.names]
+        folder = (moved.folder.name,)
         if not moved.format:
-            self._files(str(moved.folder.parent), files, survey_all)
+            self._files(str(moved.folder.parent), [Files(folder, moved.names)], survey_all)
             return
-        for parts in files:
-            self.files[moved.format].append(Source(moved.format, str(moved.folder / parts[-1]), _label(parts), 0))
+        for name in moved.names:
+            self.files[moved.format].append(Source(moved.format, str(moved.folder / name), _label_in(folder, name), 0))
 
 
 def _sources(path: str, label: str, seen: Survey, in_bundle: bool) -> list[Source]:
@@ -144,9 +151,11 @@ def _sources(path: str, label: str, seen: Survey, in_bundle: bool) -> list[Sourc
 
 def _label(parts: PathParts) -> str:
     """A path as reports show it, with nothing private in it."""
-    if PLAIN_LOG_NAME.fullmatch(parts[-1]):
-        return _shown_folder(parts[:-1]) + parts[-1]
-    return _shown("/".join(parts))
+    return _label_in(parts[:-1], parts[-1])
+
+
+def _label_in(folder: PathParts, name: str) -> str:
+    return _shown_folder(folder) + name if PLAIN_LOG_NAME.fullmatch(name) else _shown("/".join((*folder, name)))
 
 
 @lru_cache(maxsize=16)

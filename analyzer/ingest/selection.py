@@ -2,9 +2,10 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from analyzer.ingest.homes import HOMES
 from analyzer.programs.contract.homes import Layout, Listing, PathParts
@@ -39,6 +40,13 @@ _SETTINGS_WORDS = frozenset({"token", "tokens", "models", "settings", "config", 
 _LOG_WORDS = frozenset({"usage", "log", "logs", "calls", "requests", "responses", "traces", "spans", "costs"})
 
 
+class Files(NamedTuple):
+    """Some files of one folder."""
+
+    folder: PathParts
+    names: Sequence[str]
+
+
 def _words(name: str) -> list[str]:
     """The words in the name of a JSON document. Other files give none."""
     return [word.lower() for word in _WORD.findall(name)] if _ONE_DOCUMENT.search(name) else []
@@ -50,7 +58,7 @@ def _may_hold_secrets(name: str) -> bool:
     return name.startswith(".") or is_like_settings or not _SECRET_WORDS.isdisjoint(words)
 
 
-def selected(listing: Listing, left_shut: Callable[[PathParts], None]) -> Iterator[PathParts]:
+def selected(listing: Listing, left_shut: Callable[[PathParts], None]) -> Iterator[Files]:
     """`left_shut` is told of each file or folder that could hold logs, but is named like one that holds secrets.
 
     A program's home has many such files, all its own. There it is told only of one that is named like a log.
@@ -60,7 +68,7 @@ def selected(listing: Listing, left_shut: Callable[[PathParts], None]) -> Iterat
 
 def _selected(
     listing: Listing, left_shut: Callable[[PathParts], None], folder: PathParts, entered: dict[Layout, int]
-) -> Iterator[PathParts]:
+) -> Iterator[Files]:
     """`entered` has the homes that this folder lies in, each with how far down it begins."""
     folders, files = listing(folder)
     for layout in _LAYOUTS:
@@ -71,17 +79,17 @@ def _selected(
     def may_open(name: str) -> bool:
         return all(layout.may_open((*folder[depth:], name)) for layout, depth in entered.items())
 
-    opens_plain_logs = may_open(_SOME_PLAIN_LOG)
+    chosen, opens_plain_logs = [], may_open(_SOME_PLAIN_LOG)
     for name in sorted(files):
-        path = (*folder, name)
         if opens_plain_logs and PLAIN_LOG_NAME.fullmatch(name):
-            yield path
+            chosen.append(name)
         elif _NEVER_A_LOG.search(name) or _BESIDE_LOGS.search(prefix + name):
             continue
         elif may_open(name) and not _may_hold_secrets(name):
-            yield path
+            chosen.append(name)
         elif not entered or not (name.startswith(".") or _LOG_WORDS.isdisjoint(_words(name))):
-            left_shut(path)
+            left_shut((*folder, name))
+    yield Files(folder, chosen)
     for name in sorted(folders):
         path = (*folder, name)
         inside = [(layout, path[depth:]) for layout, depth in entered.items()]

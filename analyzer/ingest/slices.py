@@ -1,8 +1,9 @@
 """Chooses the sources that a period needs. A slice of a long log can need one that lies before it."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import cached_property
 from itertools import accumulate
 
 from analyzer.ingest.archives.parts import FORMAT as ARCHIVE
@@ -25,21 +26,37 @@ def may_bear_on(source: Source, start: int, end: int) -> bool:
     return source.may_overlap(start - reach, end + reach)
 
 
-def holding_runs(runs: Iterable[tuple[str, int]], sources: Sequence[Source]) -> list[Source]:
+def holding_runs(runs: Sequence[tuple[str, int]], sources: Sequence[Source]) -> list[Source]:
     """The sources that may hold some runs, each given by its session and the time at which it began."""
+    start, end = min(time for _session, time in runs), max(time for _session, time in runs) + RUN_MS
+    nearby = [source for source in sources if source.may_overlap(start, end)]
+    archived = [source for source in nearby if source.format == ARCHIVE.name]
+    near_logs, all_logs = _LiveLogs(nearby), _LiveLogs(sources)
     chosen: dict[int, Source] = {}
-    archived = [source for source in sources if source.format == ARCHIVE.name]
-    live = [source for source in sources if source.format != ARCHIVE.name and FORMATS[source.format].holds_requests]
-    # One search of all names together is far quicker than a search of each.
-    names = [f"{source.label} {source.part}\n" for source in live]
-    all_names, ends = "".join(names), list(accumulate(map(len, names)))
     for session, time in runs:
-        own = [live[bisect_right(ends, place)] for place in sorted(_places(session, all_names))]
-        at_that_time = [source for source in (*own, *archived) if source.may_overlap(time, time + RUN_MS)]
+        own = [source for source in (*near_logs.of(session), *archived) if source.may_overlap(time, time + RUN_MS)]
         # An index can date its report after the session's last request.
-        last = sorted(own, key=lambda source: source.last or 0)[-1:]
-        chosen |= {id(source): source for source in at_that_time or last}
+        own = own or sorted(all_logs.of(session), key=lambda source: source.last or 0)[-1:]
+        chosen |= {id(source): source for source in own}
     return with_beginnings(list(chosen.values()), sources)
+
+
+class _LiveLogs:
+    """Finds a session's logs by their names. One search of all names together is far quicker than one of each."""
+
+    def __init__(self, sources: Sequence[Source]) -> None:
+        self._sources = sources
+
+    @cached_property
+    def _index(self) -> tuple[list[Source], str, list[int]]:
+        """The logs, their names as one text, and where each name ends."""
+        logs = [each for each in self._sources if each.format != ARCHIVE.name and FORMATS[each.format].holds_requests]
+        names = [f"{log.label} {log.part}\n" for log in logs]
+        return logs, "".join(names), list(accumulate(map(len, names)))
+
+    def of(self, session: str) -> list[Source]:
+        logs, names, ends = self._index
+        return [logs[bisect_right(ends, place)] for place in sorted(_places(session, names))]
 
 
 def _places(word: str, text: str) -> Iterator[int]:

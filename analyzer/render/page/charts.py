@@ -46,7 +46,8 @@ class Drawing(NamedTuple):
 
 def _box(left: float, right: float, low: float, high: float) -> str:
     """Takes shares of the width and height. A box too thin to see is empty."""
-    x, end, y, top = (round(SIDE * share) for share in (left, right, 1 - low, 1 - high))
+    x, end = round(SIDE * left), round(SIDE * right)
+    y, top = round(SIDE * (1 - low)), round(SIDE * (1 - high))
     return f"M{x} {y}V{top}H{end}V{y}z" if top != y and end != x else ""
 
 

@@ -57,33 +57,33 @@ class TextQueue:
 
     def flush(self) -> None:
         self._count()
-        estimates = self.tokens.estimate_each([text for _block, text in self.to_estimate])
-        for (block, text), estimate in zip(self.to_estimate, estimates, strict=True):
-            _add_text(block, text, estimate)
+        _add_texts(self.to_estimate, self.tokens.estimate_each([text for _block, text in self.to_estimate]))
         # The results come last, as they are judged by the sizes of the replies before them.
+        measured, sizes = [], []
         estimates = self.tokens.estimate_each([result.text for result in self.lone_results])
         for result, estimate in zip(self.lone_results, estimates, strict=True):
             if result.is_measured(estimate):
-                _add_text(result.block, result.text, estimate)
+                measured.append((result.block, result.text))
+                sizes.append(estimate)
             else:
                 self.to_count.append((result.block, result.text))
+        _add_texts(measured, sizes)
         self._count()
         self.to_estimate, self.lone_results = [], []
 
     def _count(self) -> None:
-        counts = self.tokens.count_each([text for _block, text in self.to_count])
-        for (block, text), count in zip(self.to_count, counts, strict=True):
-            _add_text(block, text, count)
+        _add_texts(self.to_count, self.tokens.count_each([text for _block, text in self.to_count]))
         self.to_count = []
 
 
-def _add_text(block: Block, text: bytes, tokens: int) -> None:
-    block.size += tokens
-    if text.isascii():  # no mutation: it only saves time
-        block.chars = len(text)
-    else:
-        block.chars = len(text.decode(errors="ignore"))
-        block.non_ascii = non_ascii_percent(len(text), block.chars, block.size)
+def _add_texts(texts: list[tuple[Block, bytes]], sizes: list[int]) -> None:
+    for (block, text), tokens in zip(texts, sizes, strict=True):
+        block.size += tokens
+        if text.isascii():  # no mutation: it only saves time
+            block.chars = len(text)
+        else:
+            block.chars = len(text.decode(errors="ignore"))
+            block.non_ascii = non_ascii_percent(len(text), block.chars, block.size)
 
 
 class LongTexts:

@@ -49,7 +49,7 @@ class Context:
 
     def first_of(self, blocks: Collection[int]) -> int:
         """Finds the position of the earliest of these blocks. It looks from the end, where most changes are."""
-        left, position = sum(block in self.span_of for block in blocks), len(self.blocks)
+        left, position = sum(map(self.span_of.__contains__, blocks)), len(self.blocks)
         while left:
             position -= 1
             left -= self.blocks[position] in blocks

@@ -181,4 +181,5 @@ def test_a_bundle_with_too_many_files_is_refused(tmp_path, monkeypatch):
 
 def test_a_member_is_not_unpacked_to_a_windows_device(tmp_path, scratch):
     path = zipped(tmp_path / "a.zip", dict.fromkeys(("CON", "aux/nul.jsonl", "console.jsonl"), ""))
-    assert unpack_bundle(path, scratch, print) == [("_CON",), ("_aux", "_nul.jsonl"), ("console.jsonl",)]
+    unpacked = [(*folder, *names) for folder, names in unpack_bundle(path, scratch, print)]
+    assert unpacked == [("_CON",), ("_aux", "_nul.jsonl"), ("console.jsonl",)]

@@ -40,13 +40,14 @@ class ToolUses:
         self._routed: dict[object, str] = {}
         """Calls made through Tool Search, with the tool that each reached."""
         self._failed_inside: set[object] = set()
-        self._results: dict[tuple[object, object], tuple[int, int]] = {}
-        """By call id and time: the block, and the bytes of its text."""
+        self._results: dict[str, tuple[int, int]] = {}
+        """By call id and time, as a record of pruning names them: the block, and the bytes of its text."""
         self._scripts = script_calls.ScriptCalls(conversation)
 
     def call(self, piece: Piece, flags: int) -> None:
-        call_id, (tool, server) = str(piece.id), reached_tool(piece.name, piece.arguments)
-        if piece.name == "tool_call":
+        call_id, tool = str(piece.id), piece.name or "unknown"
+        if tool == "tool_call":
+            tool, server = reached_tool(tool, piece.arguments)
             self._routed[call_id] = tool
             if server:
                 self._conversation.servers[tool] = server
@@ -54,7 +55,7 @@ class ToolUses:
 
     def result(self, message: Message, text: bytes, media_tokens: int, flags: int) -> None:
         conversation, call_id = self._conversation, str(message.tool_call_id)
-        identity = (call_id, str(message.timestamp))
+        identity = f"{call_id}:{message.timestamp}"
         call = self._calls.get(call_id, -1)
         if identity in self._results and (
             call < 0 or message.timestamp or conversation.blocks[call].flags & BlockFlag.COPY
@@ -98,8 +99,7 @@ class ToolUses:
 
     def prune(self, pruned: list[Pruned]) -> None:
         for item in pruned:
-            call_id, _, time = item.key.removeprefix("tool:").rpartition(":")
-            block, size = self._results.get((call_id, time), (0, 0))
+            block, size = self._results.get(item.key.removeprefix("tool:"), (0, 0))
             kept = _SOFT_TRIM_BYTES if item.mode == "soft" else _CLEARED_BYTES
             if size > kept:
                 self._conversation.shorten(block, kept / size)

@@ -1,9 +1,7 @@
-"""From paths and options to an analysis. The command line and the Python API both come through here."""
+"""From records to an analysis. The command line and the Python API both come through here."""
 
-import os
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, ParamSpec, Protocol
 
 from msgspec.structs import replace
@@ -14,42 +12,25 @@ from analyzer.accountant.dimensions import matching
 from analyzer.accountant.joining import build_ledger
 from analyzer.advice.advise import Advice, advise
 from analyzer.advice.review import LogReach
-from analyzer.advice.thresholds import load_thresholds
 from analyzer.advice.whatif.alternatives import other_models
 from analyzer.advice.whatif.model import Alternative
 from analyzer.ingest.beside import beside
-from analyzer.ingest.homes import usual_paths
-from analyzer.ingest.loading import Logs, ReadOptions, load
-from analyzer.ingest.pool import Meanwhile
+from analyzer.ingest.loading import Logs
+from analyzer.intake import Intake, Paths, as_paths, take_in
 from analyzer.model.errors import TokentrailError
 from analyzer.model.i18n import _, speaking
 from analyzer.model.names import safe_name
-from analyzer.model.period import Choice, Period, local
+from analyzer.model.period import Period, local
 from analyzer.model.records import UNDATED
-from analyzer.options import Options, StrPath
-from analyzer.prices import PriceBook, load_list_prices
+from analyzer.options import Options
+from analyzer.prices import PriceBook
 from analyzer.report.build import LISTED, Inputs, build_report, with_advice, with_names
 from analyzer.report.model import Report
 
 if TYPE_CHECKING:
     import polars as pl
 
-Paths = StrPath | Iterable[StrPath]
 Keywords = ParamSpec("Keywords")
-
-
-def as_paths(paths: Paths) -> list[Path]:
-    return [Path(path).expanduser() for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
-
-
-def log_paths(paths: Paths, options: Options) -> list[Path]:
-    return as_paths(paths) or usual_paths(options.source)
-
-
-def read_logs(paths: Paths, options: Options, choice: Choice, prepare: Callable[[], None]) -> Logs:
-    meanwhile = Meanwhile(any_wait=prepare, while_reading=load_list_prices)
-    reading = ReadOptions(options.cache, options.tokenizer, options.workers, options.progress, meanwhile)
-    return load(log_paths(paths, options), choice, reading)
 
 
 class EmptyPeriod(TokentrailError):
@@ -76,22 +57,17 @@ class EmptyPeriod(TokentrailError):
 class Analysis:
     """`report` is the typed report that the JSON holds; `requests` and `items` are polars frames of its period."""
 
-    def __init__(
-        self, paths: Paths, options: Options, choice: Choice | None = None, prepare: Callable[[], None] = lambda: None
-    ) -> None:
-        """`prepare` is work for later, which is done early if this process has to wait for others."""
-        self.options = options
+    def __init__(self, intake: Intake) -> None:
+        self.options, self.thresholds, self.logs = intake
+        options, logs = self.options, self.logs
         self.filters = {name: ",".join(values) for name, values in options.given_filters().items()}
-        choice, tables = choice or options.choice(), as_paths(options.prices)
-        PriceBook.load(tables, [])  # a wrong table should not wait for the logs to be read
-        self.thresholds = load_thresholds(Path(options.settings).expanduser() if options.settings else None)
-        self.logs = logs = read_logs(paths, options, choice, prepare)
         if not logs.records.sessions:
             raise EmptyPeriod(logs, self.filters)
         logs.records.problems = [each for each in logs.records.problems if self._keeps_machine(each.machine)]
         ledger = build_ledger(logs.records)
         logs.records.sessions = []  # The ledger has their rows, and a large history should not be held twice.
-        self.accounts = Accounts(ledger, PriceBook.load(tables, ledger.installs, use_cache=options.cache))
+        book = PriceBook.load(as_paths(options.prices), ledger.installs, use_cache=options.cache)
+        self.accounts = Accounts(ledger, book)
         self._wanted = matching(self.accounts.ledger, options.given_filters())
         self.bill = self.bill_for(logs.period)
         self.previous = self.bill_for(logs.previous) if logs.previous else None
@@ -188,4 +164,4 @@ def analyze(paths: Paths = (), **keywords: Any) -> Analysis:
     """
     options = Options(**keywords)
     with speaking(options.lang):
-        return Analysis(paths, options)
+        return Analysis(take_in(paths, options))

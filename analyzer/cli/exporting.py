@@ -27,7 +27,7 @@ def export(shared: Shared, to: Path | None, name: str | None, frames: Path | Non
     """An archive with no text or keys, to keep or carry; or the frames as Parquet or CSV."""
     _refuse_misplaced_options(shared, bool(to), bool(frames), name, format)
 
-    from analyzer.analysis import log_paths
+    from analyzer.intake import log_paths
 
     shared.paths = log_paths(shared.paths or (), shared)
     target = _real(to or frames or Path())

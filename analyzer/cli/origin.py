@@ -43,7 +43,7 @@ def for_a_page(shared: "Shared", days: "DateRange") -> Origin:
 
 
 def _origin(shared: "Shared", path_words: Callable[[Sequence[Path]], list[str]], name: Callable[[str], str]) -> Origin:
-    from analyzer.analysis import as_paths
+    from analyzer.intake import as_paths
 
     def option(flag: str, value: object) -> list[str]:
         return [flag, shlex.quote(str(value))] if value else []

@@ -26,7 +26,8 @@ from analyzer.model.i18n import _
 @with_shared(without=[*(FILTERS.keys() - {"provider"}), "settings", "names"])
 def reconcile(shared: Shared, bill: Sequence[Path], per_usd: float | None) -> None:
     """The logs against what the provider really charged, and why they differ."""
-    from analyzer.analysis import EmptyPeriod, as_paths
+    from analyzer.analysis import EmptyPeriod
+    from analyzer.intake import as_paths
     from analyzer.prices import PriceBook
     from analyzer.prices.bills import read_bill
     from analyzer.render.terminal import draw

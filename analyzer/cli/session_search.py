@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from analyzer.analysis import Analysis, log_paths
+from analyzer.analysis import Analysis
 from analyzer.ingest.discovery import discover
 from analyzer.ingest.worker import read_source
+from analyzer.intake import log_paths, take_in
 from analyzer.model.errors import TokentrailError, not_found
 from analyzer.model.i18n import _
 from analyzer.model.names import safe_name
@@ -40,7 +41,7 @@ def find_session(given: Sequence[Path], options: Options, typed: str) -> FoundSe
         if len(start) >= _TELLING_CHARS:
             copies = _read(paths, options, start, lambda source: start in f"{source.label} {source.part}".lower())
         choice = _days_of(copies, choice)
-    analysis = Analysis(paths, options, replace(choice, compares=False))
+    analysis = Analysis(take_in(paths, options, replace(choice, compares=False)))
     ledger = analysis.bill.ledger
     session = _only_match(start, {ledger.sessions[copy].id for copy in np.unique(ledger.session[analysis.bill.calls])})
     if not copies:

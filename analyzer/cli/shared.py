@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import wraps
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -52,12 +53,20 @@ class Shared(Options):
             yield replace(self, progress=progress)
 
     def analysis(self, choice: "Choice | None" = None, prepare: Callable[[], None] = lambda: None) -> "Analysis":
-        from analyzer.analysis import Analysis
+        """`prepare` is work for later, which is done early if this process has to wait for others."""
         from analyzer.cli.memory import return_freed_memory, reuse_freed_memory
+        from analyzer.intake import take_in
+
+        def load_the_rest() -> None:
+            import_module("analyzer.analysis")
+            prepare()
 
         reuse_freed_memory()
         with self.options() as options:
-            analysis = Analysis(self.paths or (), options, choice, prepare)
+            intake = take_in(self.paths or (), options, choice, load_the_rest)
+            from analyzer.analysis import Analysis
+
+            analysis = Analysis(intake)
         if len(analysis.bill.calls) > _LARGE_LEDGER_REQUESTS:
             return_freed_memory()
         return analysis

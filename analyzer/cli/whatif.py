@@ -38,7 +38,7 @@ def whatif(
     """The same period with other settings, tools, models or prices. Default: some usual models."""
     from analyzer.advice.whatif import changes
     from analyzer.advice.whatif.alternatives import what_if
-    from analyzer.analysis import as_paths
+    from analyzer.intake import as_paths
     from analyzer.model.tokens import counter
     from analyzer.prices import PriceBook
     from analyzer.render.terminal import draw

@@ -57,7 +57,10 @@ def _survey_open(path: Path, file: IO[bytes]) -> Survey:
     size = status.st_size
     # A history is mostly plain session logs, which their first line gives away.
     is_lines = glance.startswith(b'{"')
-    known = _first_to_recognise(_APPENDED, path, glance) if is_lines else None
+    first_line = glance[: glance.find(b"\n") + 1]
+    known = None
+    if is_lines:
+        known = _first_to_recognise(_APPENDED, path, first_line) or _first_to_recognise(_APPENDED, path, glance)
     start = glance
     if not (known and is_named_for_its_session(path.name, glance)):
         start = head(path, _HEAD_BYTES)

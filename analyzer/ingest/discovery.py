@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
+from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -45,6 +46,7 @@ class _Search:
         self.files: defaultdict[str, list[Source]] = defaultdict(list)
         self._stack, self._surveyor = stack, surveyor
         self._seen: set[str] = set()
+        self._bundles = count()
 
     def path(self, path: Path) -> None:
         if path.is_dir():
@@ -112,7 +114,8 @@ class _Search:
         if is_nested:
             self._report(Problem("over_limit", detail=_("it is a zip or tar inside another; unpack it first")), parts)
             return
-        scratch = self._stack.enter_context(TemporaryDirectory(prefix="tokentrail-"))
+        # Paths break ties, as between installs of one name, so the folders have to sort alike in every run.
+        scratch = self._stack.enter_context(TemporaryDirectory(prefix=f"tokentrail-{next(self._bundles):06}-"))
         try:
             unpacked = unpack_bundle(path, Path(scratch), lambda inner: self._left_shut(parts + inner))
         except (*DAMAGED_STREAM, TokentrailError) as error:

@@ -3,6 +3,7 @@
 import errno
 import json
 import os
+import shutil
 import time
 from datetime import date
 
@@ -109,6 +110,17 @@ def test_two_live_installs_keep_their_own_prices_and_are_named_by_their_folders(
     export(both, tmp_path / "archive", "desk")
     assert machines(tmp_path / "archive") == {"desk/laptop": 1, "desk/server": 1}
     assert input_prices(tmp_path / "archive") == [1, 5]
+
+
+def test_packed_installs_of_one_name_are_numbered_alike_in_every_run(tmp_path):
+    for day in range(1, 7):
+        (tmp_path / "copies" / str(day)).mkdir(parents=True)
+        install(tmp_path / str(day), day, day, f"{day}.jsonl")
+        shutil.make_archive(tmp_path / "copies" / str(day) / "logs", "tar", tmp_path / str(day))
+    packed = sorted((tmp_path / "copies").glob("*/logs.tar"))
+    rows = analyze(packed, all_time=True).report.machines
+    cheapest_first = [row.name for row in sorted(rows, key=lambda row: row.cost)]
+    assert cheapest_first == ["~", "~ (2)", "~ (3)", "~ (4)", "~ (5)", "~ (6)"]
 
 
 def test_a_sessions_channel_is_the_one_that_the_newest_index_gives(tmp_path):

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import chain
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -112,9 +111,8 @@ def _join_cuts(sessions: Sequence[Session], first_request: Ints, first_span: Int
 
 def _share_names(sessions: Sequence[Session], *tables: _Joined[Requests] | _Joined[Blocks]) -> Names:
     """Points the joined tables' name columns at one list of names, and returns that."""
-    listed = list(chain.from_iterable(each.names for each in sessions))
-    names = Names(listed)
-    renamed = np.fromiter(map(names.get, listed), np.int32, len(listed))
+    names = Names()
+    renamed = np.array([names[name] for each in sessions for name in each.names], dtype=np.int32)
     first_name = np.cumsum([0, *(len(each.names) for each in sessions)], dtype=np.int32)
     for table, owner, _ in tables:
         offsets, columns = first_name[owner], table.columns()

@@ -4,8 +4,7 @@ Text is hashed and counted, and not kept. Sizing then makes a Session of it.
 """
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from itertools import count
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from xxhash import xxh3_64_intdigest
@@ -37,7 +36,8 @@ _EXCERPT_BYTES = 240
 """This much of the start of a text fills a line of the `session` command."""
 _NAME_CHARS_PER_TOKEN = 4
 """A tool's name is sent with each call. It is too short to be worth counting."""
-_REQUESTS_BETWEEN_COUNTS = 32
+_REQUESTS_BETWEEN_CHECKS = 16
+"""This often, the queue of texts is asked whether it is full."""
 _NO_NAMES = KnownNames()
 
 
@@ -58,8 +58,8 @@ def key_of_repr(identity: str) -> int:
 class Names(dict[str, int]):
     """Gives each name an index on first sight."""
 
-    def __init__(self, first: Iterable[str] = ()) -> None:
-        super().__init__(zip(dict.fromkeys(["", *first]), count(), strict=False))
+    def __init__(self) -> None:
+        super().__init__({"": 0})
 
     def __missing__(self, name: str) -> int:
         self[name] = index = len(self)
@@ -143,7 +143,7 @@ class Conversation:
         self.response_ids.append(printable(response_id))
         index = len(self.requests)
         self.requests.append(request)
-        if not index % _REQUESTS_BETWEEN_COUNTS:
+        if not index % _REQUESTS_BETWEEN_CHECKS:
             self._texts.flush_if_full()
         if request.flags & RequestFlag.SIDE_CALL:
             self.added.append([])

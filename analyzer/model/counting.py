@@ -6,6 +6,7 @@ a reply by its output, and a result that arrives alone by the growth of the prom
 
 from msgspec import Struct
 
+from analyzer.model.limits import MIB
 from analyzer.model.records import Block, BlockFlag, Kind, Request
 from analyzer.model.tokens import TokenCounter, non_ascii_percent
 
@@ -16,8 +17,8 @@ _MOST_BYTES_PER_TOKEN = 8
 _LEAST_GROWTH, _MOST_GROWTH = 0.85, 1.9
 """The growth of the prompt measures a result if it is within these multiples of the estimate, on any tokenizer."""
 _REPLY_KINDS = frozenset({Kind.ASSISTANT, Kind.THINKING, Kind.CALL})
-_MOST_WAITING = 1000  # no mutation: any number gives the same sizes
-"""Enough texts to make counting quick, and few enough that they take little memory."""
+_MOST_SHORT_TEXTS, _MOST_LONG_BYTES = 1000, 2 * MIB
+"""Enough waiting text to make counting quick, and little enough that it takes no memory to speak of."""
 
 
 def billed_prompt(request: Request) -> int:
@@ -30,16 +31,17 @@ class _LoneResult(Struct, gc=False):
     block: Block
     text: bytes
     reply: list[Block]
-    last: Request
-    request: Request
+    output: int
+    """What that reply was billed."""
+    growth: int
+    """What the prompt grew by beyond that."""
 
     def is_measured(self, estimate: int) -> bool:
         """Tells whether the prompt grew by about its size."""
-        size, output, replied = self.block.size + estimate, self.last.output, 0
+        size, replied = self.block.size + estimate, 0
         for block in self.reply:
             replied += block.size
-        growth = billed_prompt(self.request) - billed_prompt(self.last) - output
-        return output >= STUB_SHARE * replied and _LEAST_GROWTH * size < growth < _MOST_GROWTH * size
+        return self.output >= STUB_SHARE * replied and _LEAST_GROWTH * size < self.growth < _MOST_GROWTH * size
 
 
 class TextQueue:
@@ -50,9 +52,10 @@ class TextQueue:
         self.to_count: list[tuple[Block, bytes]] = []
         self.to_estimate: list[tuple[Block, bytes]] = []
         self.lone_results: list[_LoneResult] = []
+        self.long_bytes = 0
 
     def flush_if_full(self) -> None:
-        if len(self.to_count) + len(self.to_estimate) + len(self.lone_results) > _MOST_WAITING:
+        if len(self.to_count) > _MOST_SHORT_TEXTS or self.long_bytes > _MOST_LONG_BYTES:
             self.flush()
 
     def flush(self) -> None:
@@ -69,7 +72,7 @@ class TextQueue:
                 self.to_count.append((result.block, result.text))
         _add_texts(measured, sizes)
         self._count()
-        self.to_estimate, self.lone_results = [], []
+        self.to_estimate, self.lone_results, self.long_bytes = [], [], 0
 
     def _count(self) -> None:
         _add_texts(self.to_count, self.tokens.count_each([text for _block, text in self.to_count]))
@@ -97,6 +100,7 @@ class LongTexts:
         """The latest request whose reply held thinking."""
 
     def add(self, block: Block, text: bytes) -> None:
+        self._queue.long_bytes += len(text)
         if block.kind == Kind.RESULT and not self._unbilled:
             self._unbilled = block, text
         elif self._output_measures(block, text):
@@ -123,7 +127,9 @@ class LongTexts:
             elif block is not result and not block.flags & BlockFlag.UNLOGGED:
                 self.finish()
                 return
-        self._queue.lone_results.append(_LoneResult(result, text, reply, last, request))
+        # A reader may amend the counters later, and the size must not depend on when the queue is flushed.
+        growth = billed_prompt(request) - billed_prompt(last) - last.output
+        self._queue.lone_results.append(_LoneResult(result, text, reply, last.output, growth))
         self._unbilled = None
 
     def finish(self) -> None:

@@ -68,12 +68,19 @@ def test_a_short_result_is_counted_even_if_it_came_alone():
     assert (count_of_result(chat), chat.tokens.bytes_counted) == (300, 1200)
 
 
-def test_texts_do_not_pile_up_in_a_long_conversation():
+@pytest.mark.parametrize(("text", "requests"), [(b"cat", 1100), (b"cat" * 50_000, 20)])
+def test_texts_do_not_pile_up_in_a_long_conversation(text, requests):
     chat = opened()
-    for number in range(1, 1200):
-        chat.talk.incoming(Kind.USER, b"cat")
-        chat.bill(10_100 + number)
-    assert chat.tokens.bytes_counted >= 3 * 1000
+    for number in range(requests):
+        chat.talk.incoming(Kind.USER, text)
+        chat.bill(10_101 + number)
+    assert chat.tokens.bytes_counted > len(text) * requests / 2
+
+
+def test_counters_that_a_reader_amends_later_do_not_decide_whether_a_result_is_counted():
+    chat = with_result().bill(0)
+    chat.talk.requests[-1].input = 11_600
+    assert count_of_result(chat) == 750
 
 
 @pytest.mark.parametrize(

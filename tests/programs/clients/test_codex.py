@@ -197,7 +197,7 @@ def test_a_fork_is_read_with_its_parent_whatever_the_period(tmp_path):
     parent = write(tmp_path / "a.jsonl", meta(), *parents_lines())
     write(tmp_path / "b.jsonl", *fork("t2"))
     with discover([tmp_path]) as inventory:
-        assert [source.companions for source in inventory.sources] == [[], [str(parent.resolve())]]
+        assert [source.companions for source in inventory.sources] == [(), [str(parent.resolve())]]
 
 
 def ordered_id(time):

@@ -5,8 +5,12 @@ import json
 import pytest
 
 from analyzer import analyze
+from analyzer.model.conversation import request_key
+from analyzer.programs.openclaw.entries import Message, Usage
 from analyzer.programs.openclaw.jobs import shortest_gap_ms
-from tests.logs import HOUR, MINUTE, Transcript, by_name, chat, counters, report_of, words, write
+from analyzer.programs.openclaw.usage import request_of
+from tests.logs import HOUR, MINUTE, MONDAY, Transcript, by_name, chat, counters, report_of, words, write
+from tests.sizing.chats import Chat
 
 
 def test_usage_on_summaries_and_tool_results_is_billed_once(tmp_path):
@@ -104,3 +108,9 @@ def test_the_job_list_gives_each_jobs_interval(tmp_path):
 )
 def test_the_shortest_gap_of_a_cron_expression(expression, minutes):
     assert shortest_gap_ms(expression) == minutes * MINUTE
+
+
+def test_a_requests_key_is_the_one_that_archives_already_hold():
+    message, usage = Message(response_id="msg_'é"), Usage(input=3, output=25, cache_write=400)
+    request = request_of(message, usage, MONDAY, "m", "p", Chat().talk)
+    assert request.key == request_key(MONDAY, ("msg_'é", "m", 3, 25, 0, 400))

@@ -89,6 +89,7 @@ def _mark_cache_bands(prompt: Prompt, request: Request) -> None:
         request.intact = round(context.intact * scale)
         read = request.cache_read - request.fixed
         request.mostly_read = context.cut(READ_EDGE, read / scale)
-        # With nothing uncached, all is before the second edge.
-        request.mostly_cached = not request.input or context.cut(WRITE_EDGE, (read + request.cache_write) / scale)
+        request.mostly_cached = True
+        if request.input:  # no mutation: it only saves rows
+            request.mostly_cached = context.cut(WRITE_EDGE, (read + request.cache_write) / scale)
     context.intact = context.total

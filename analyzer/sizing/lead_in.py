@@ -27,7 +27,7 @@ def make_room_for_unread_history(conversation: Conversation) -> None:
 
 def add_unread_history(conversation: Conversation, expected: Expected) -> None:
     """Gives that block its size, and puts it at the start of the conversation."""
-    if not conversation.requests[0].flags & RequestFlag.LEAD_IN:
+    if not conversation.requests[0].flags & RequestFlag.LEAD_IN:  # no mutation: it only saves time
         return
     trial, block = Prompt(conversation, expected, Guesses({})), len(conversation.blocks) - 1
     opening = sum(bool(request.flags & RequestFlag.LEAD_IN) for request in conversation.requests)

@@ -112,9 +112,9 @@ class Analysis:
         if self._advice is None:
             # The advice needs none of the rest, and takes about as long.
             with beside(self.advice, wanted=self.options.workers != 1) as advice:
-                self._figures(listed)
                 with speaking(self.options.lang):
-                    self._other_models = other_models(self.bill)
+                    self._other_models = other_models(self.bill)  # first, so that its arrays are freed for the figures
+                self._figures(listed)
                 self._advice = advice()
         return replace(with_advice(self._figures(listed, names), self._advice, names), other_models=self._other_models)
 

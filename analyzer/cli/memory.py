@@ -4,6 +4,7 @@ import ctypes
 import platform
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_LARGE_ARRAY_BYTES = 1 << 20
 _MOST_KEPT_BYTES = 32 << 20
 
 
@@ -19,6 +20,8 @@ def reuse_freed_memory() -> None:
 
 
 def return_freed_memory() -> None:
-    """The records leave holes that are too small for a large ledger's arrays. This gives those back."""
+    """What is kept lies in holes too small for a large ledger's arrays. From here on, it is given back."""
     if library := _glibc():
+        library.mallopt(_M_MMAP_THRESHOLD, _LARGE_ARRAY_BYTES)
+        library.mallopt(_M_TRIM_THRESHOLD, _LARGE_ARRAY_BYTES)
         library.malloc_trim(0)

@@ -82,7 +82,7 @@ class Baseline:
     @cached_property
     def by_time(self) -> Ints:
         """These are the requests with a prompt, in order and without copies."""
-        rows = np.flatnonzero(self.ledger.counts & (self.prompt > 0))
+        rows = np.flatnonzero(self.ledger.counts & (self.prompt > 0)).astype(np.int32)
         return rows.take(np.argsort(self.ledger.time[rows], kind="stable"))
 
     @cached_property
@@ -95,7 +95,7 @@ class Baseline:
         """This is each request's index into `owners`."""
         numbers = {owner: number for number, owner in enumerate(self.owners)}
         of_session = [numbers[each.product, each.machine, each.agent] for each in self.ledger.sessions]
-        return np.array(of_session, dtype=np.intp).take(self.ledger.session)
+        return np.array(of_session, dtype=np.int32).take(self.ledger.session)
 
     @cached_property
     def setups(self) -> list[Setup]:
@@ -206,7 +206,7 @@ class Baseline:
     def made_by(self, chosen: Mask) -> Ints:
         """Returns the blocks of those requests: what they were asked, their replies and their calls' results."""
         # A block whose request is not logged has -1, which picks the appended False.
-        return np.flatnonzero(np.append(chosen, False).take(self.ledger.blocks.request))
+        return np.flatnonzero(np.append(chosen, False).take(self.ledger.blocks.request)).astype(np.int32)
 
     @cached_property
     def window(self) -> Ints:

@@ -7,6 +7,7 @@ happens. Where they hold no such case, the program's known habits decide.
 
 from functools import cached_property
 from typing import Final, NamedTuple
+from weakref import proxy
 
 import numpy as np
 
@@ -47,7 +48,7 @@ class Reuse:
     """Requests are of one kind if they share a setup, an occasion, and whether their cache bills its writes."""
 
     def __init__(self, baseline: Baseline) -> None:
-        self._baseline = baseline
+        self._baseline: Baseline = proxy(baseline)  # it remembers this, and a cycle would keep its arrays alive
         self._settings = [(program_named(setup.product).settings, setup) for setup in baseline.setups]
 
     def reach(self, finds: Finds, now: Counters, hopeful: bool) -> Floats:

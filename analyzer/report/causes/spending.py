@@ -8,7 +8,7 @@ import numpy as np
 from analyzer.accountant.bill import Bill
 from analyzer.accountant.misses import CAUSES
 from analyzer.accountant.sums import Runs
-from analyzer.model.tables import Floats, Ints
+from analyzer.model.tables import Floats, Ints, Mask
 from analyzer.report.causes.items import PromptItems
 from analyzer.report.days import Calendar
 
@@ -65,8 +65,15 @@ class Spending:
     """
 
     def __init__(self, *bills: Bill) -> None:
-        self.bill, ledger = bills[0], bills[0].ledger
-        priced = np.logical_or.reduce([bill.priced for bill in bills])
+        self.bill = bills[0]
+        self._divide_into_cells(np.logical_or.reduce([bill.priced for bill in bills]))
+        prompt_items = PromptItems(bills)
+        self.items = prompt_items.items
+        self.figures = self._figures(prompt_items)
+        self.component_cost = [self._summed(cost) for cost in self.bill.accounts.components.cost]
+
+    def _divide_into_cells(self, priced: Mask) -> None:
+        ledger = self.bill.ledger
         rows = np.flatnonzero(priced)
         self.calendar = Calendar.of_times(ledger.time[rows], self.bill.period.zone)
         day, task = self.calendar.place(ledger.time[rows]), ledger.whole_task[rows]
@@ -86,10 +93,6 @@ class Spending:
         cell = np.zeros(len(ledger.requests), dtype=np.intp)
         cell[rows] = cells
         self._summed = Runs(cell, len(firsts), priced).sum
-        prompt_items = PromptItems(bills)
-        self.items = prompt_items.items
-        self.figures = self._figures(prompt_items)
-        self.component_cost = [self._summed(cost) for cost in self.bill.accounts.components.cost]
 
     def cells_of(self, bill: Bill) -> Ints:
         return np.flatnonzero(bill.priced[self.example])

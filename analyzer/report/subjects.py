@@ -40,7 +40,7 @@ class Subjects:
 
     def chief(self, keys: Ints, wanted: list[int]) -> dict[int, list[Subject]]:
         """Gives the most expensive few of each wanted group of requests. `keys` holds each request's group."""
-        made_in = np.append(keys, -1)[self._bill.ledger.blocks.request]
+        made_in = np.append(keys, np.int32(-1))[self._bill.ledger.blocks.request]
         is_wanted = np.isin(made_in, wanted) & (self._bill.ledger.blocks.subject > 0)
         results, calls = (blocks[is_wanted[blocks]] for blocks in (self._results, self._bill.tool_calls))
         of_result, of_call = made_in[results], made_in[calls]

@@ -128,8 +128,8 @@ def _cleared_at(baseline: Baseline, resets: Ints) -> CutBlocks:
     session, born = baseline.ledger.session, baseline.remembered(_last_request_of_blocks)
     past_the_end = len(session)
     resets_so_far = np.cumsum(np.bincount(resets, minlength=past_the_end))
-    next_reset = np.append(resets, past_the_end).astype(np.int32).take(resets_so_far)
-    is_cleared = np.append(session, -1).take(next_reset) == session
+    next_reset = np.append(resets, np.int32(past_the_end)).astype(np.int32).take(resets_so_far)
+    is_cleared = np.append(session, np.int32(-1)).take(next_reset) == session
     blocks = np.flatnonzero(is_cleared.take(born)).astype(np.int32)
     return CutBlocks(blocks, 0, next_reset.take(born[blocks]))
 

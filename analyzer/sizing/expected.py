@@ -81,13 +81,14 @@ def _by_ratios(
     blocks: Blocks, owner: Ints, conversations: Sequence[Conversation], families: list[dict[int, Family]]
 ) -> Floats:
     """Returns each block's count in the tokens of the model that its request went to."""
-    distinct = list({family for own in families for family in own.values()})
+    distinct: dict[Family, int] = {}
     of_request = []
     for conversation, own in zip(conversations, families, strict=True):
-        numbers = {model: distinct.index(family) for model, family in own.items()}
+        # Each unknown model is a family of its own. Without their names they are all one, and take one pass.
+        numbers = {model: distinct.setdefault(family._replace(name=""), len(distinct)) for model, family in own.items()}
         of_request += [numbers[request.model] for request in conversation.requests]
     sizes, of_block = np.zeros(len(blocks)), np.array(of_request)[owner]
-    for number, family in enumerate(distinct):
+    for family, number in distinct.items():
         sizes = np.where(of_block == number, blocks.size * block_ratios(blocks, family), sizes)
     return sizes
 

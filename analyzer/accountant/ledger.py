@@ -29,8 +29,6 @@ from analyzer.model.tables import Floats, Ints, Mask
 from analyzer.programs.contract.habits import LogHabits
 from analyzer.programs.registry import program_named
 
-_KEY_END = 0xFFFFF
-
 
 class SessionInfo(NamedTuple):
     """One copy of a session, or one part of a long one. Those of one session share its machine and id."""
@@ -150,8 +148,7 @@ class Ledger:
         """This is each request's task, but with one number for a task that runs on through several parts of a log."""
         task, key = self.requests.task, self.requests.key
         lead_in = np.flatnonzero(self.flagged(RequestFlag.LEAD_IN))
-        # Whole keys would have to be sorted. Their ends go into a table, and the few false matches do no harm.
-        originals = np.flatnonzero(self.counts & np.isin(key & _KEY_END, key[lead_in] & _KEY_END, kind="table"))
+        originals = np.flatnonzero(self.counts & np.isin(key, key[lead_in])) if len(lead_in) else lead_in
         task_of_key = dict(zip(key[originals].tolist(), task[originals].tolist(), strict=True))
         merged = np.arange(task.max(initial=-1) + 1, dtype=np.int32)
         for repeated_key, own in zip(key[lead_in].tolist(), task[lead_in].tolist(), strict=True):

@@ -1,6 +1,8 @@
 """Tells the period of a log from a few of its lines, so that one outside the period need not be read."""
 
 import re
+from collections.abc import Iterator
+from itertools import islice
 from typing import IO
 
 from analyzer.model.families import HOUR_MS
@@ -77,20 +79,19 @@ def _last_times(file: IO[bytes], size: int) -> list[int]:
     reach = _SAMPLE_BYTES
     while reach < _MOST_SAMPLE_BYTES:
         file.seek(max(size - reach, 0))
-        times, lines = _times_at_end(file.read(reach), begins_with_line=size <= reach)
-        if lines == _WITNESSES or size <= reach:
-            return times
+        lines = _lines_backwards(file.read(reach), begins_with_line=size <= reach)
+        dated = list(islice(filter(None, map(stated_times, lines)), _WITNESSES))
+        if len(dated) == _WITNESSES or size <= reach:
+            return [time for times in dated for time in times]
         reach *= 4
     return []
 
 
-def _times_at_end(text: bytes, begins_with_line: bool) -> tuple[list[int], int]:
-    """The times in the last few lines that have one, and the number of those lines. The text is never split whole."""
-    times, lines, end = [], 0, len(text) - text.endswith(b"\n")
-    while lines < _WITNESSES and end >= 0:
-        before = text.rfind(b"\n", 0, end)
-        if (before >= 0 or begins_with_line) and (stated := stated_times(text[before + 1 : end])):
-            times += stated
-            lines += 1
-        end = before
-    return times, lines
+def _lines_backwards(text: bytes, begins_with_line: bool) -> Iterator[bytes]:
+    """This is much quicker than splitting all of a text, when only its last lines are wanted."""
+    end = len(text) - text.endswith(b"\n")
+    while (start := text.rfind(b"\n", 0, end)) >= 0:
+        yield text[start + 1 : end]
+        end = start
+    if begins_with_line:
+        yield text[:end]

@@ -47,12 +47,7 @@ def digest(content: bytes) -> int:
 
 def request_key(*identity: object) -> int:
     """Hashes whatever is equal in every copy of a request, and only in those."""
-    return key_of_repr(repr(identity))
-
-
-def key_of_repr(identity: str) -> int:
-    """The same key, for a caller that writes out the tuple itself. That takes half as long."""
-    return xxh3_64_intdigest(identity.encode())
+    return xxh3_64_intdigest(repr(identity).encode())
 
 
 class Names(dict[str, int]):
@@ -80,6 +75,8 @@ class Conversation:
         self.id = ""
         self.product = product
         self.agent = ""
+        self.directory = ""
+        """The working directory from here on, which gives the project. It is not kept."""
         self.started = UNDATED
         self.window = 0
         self.servers: dict[str, str] = {}
@@ -107,18 +104,8 @@ class Conversation:
         self._faults = faults
         self._known = known
         self._past_the_gate: set[str] = set()
-        self._directory, self._project = "", 0
         self._shared = 0
         self._task = (0, UNDATED, Trigger.CHAT, 0, 0)
-
-    @property
-    def directory(self) -> str:
-        """The working directory from here on, which gives the project. It is not kept."""
-        return self._directory
-
-    @directory.setter
-    def directory(self, path: str) -> None:
-        self._directory, self._project = path, self.names[project_name(path)]
 
     def begin_task(self, time: int, trigger: int = Trigger.CHAT, job: str = "", channel: str = "") -> None:
         self._task = (self._task[0] + 1, time, trigger, self.names[job], self.names[channel])
@@ -139,7 +126,7 @@ class Conversation:
         if request.cache_write_1h > request.cache_write:
             request.cache_write_1h = request.cache_write
         request.task, request.asked, request.trigger, request.job, request.channel = self._task
-        request.project = self._project
+        request.project = self.names[project_name(self.directory)]
         self.response_ids.append(printable(response_id))
         index = len(self.requests)
         self.requests.append(request)
@@ -166,13 +153,9 @@ class Conversation:
                 break
             block.request += 1
 
-    def queue_texts(self) -> None:
-        """Stops waiting for a bill that could measure the last result."""
-        self._long_texts.finish()
-
     def count_texts(self) -> None:
         """Brings the size of every block up to date."""
-        self.queue_texts()
+        self._long_texts.finish()
         self._texts.flush()
 
     def labelled(self, labels: Mapping[str, object]) -> int:
@@ -227,7 +210,7 @@ class Conversation:
         access, path = self._known.access(tool, arguments)
         hashed, size = xxh3_64_intdigest(arguments, name) & _LOW_32, len(tool) // _NAME_CHARS_PER_TOKEN + 1
         block = Block(Kind.CALL, self.author, size, flags | access, name, hashed)
-        if subject := subject_of(arguments, self._directory):
+        if subject := subject_of(arguments, self.directory):
             self._past_the_gate.add(subject)
             block.subject = self.names[subject]
         if label := self._known.label(tool, path or arguments):

@@ -9,7 +9,7 @@ from analyzer.sizing import unlogged_changes
 from analyzer.sizing.context import READ_EDGE, WRITE_EDGE
 from analyzer.sizing.prompt import Prompt
 
-_FRAMING_TOKENS = 12.0
+_FRAMING_TOKENS = 12
 """The most that role markers and ids add to one incoming message."""
 _USUAL_LEAST_FACTOR, _USUAL_MOST_FACTOR = 0.85, 1.5  # no mutation: a narrower range only takes the slower way
 """Growth within these multiples of the incoming blocks' expected size needs no other explanation."""
@@ -73,10 +73,8 @@ def _share_out(prompt: Prompt, incoming: list[int], growth: float, guessed: floa
     sizes, messages, beyond_count = prompt.sizes, len(incoming), growth
     for block in incoming:
         beyond_count -= prompt.blocks[block].size
-    framing = beyond_count / messages if beyond_count > 0.0 else 0.0
-    if framing > _FRAMING_TOKENS:  # no mutation: at the limit itself, both ways agree
-        framing = _FRAMING_TOKENS
-    content = growth - framing * messages if growth > 0.0 else 0.0
+    framing = min(beyond_count / messages, _FRAMING_TOKENS) if beyond_count > 0 else 0
+    content = growth - framing * messages if growth > 0 else 0
     for block in incoming:
         sizes[block] = content * (sizes[block] / guessed if guessed else 1 / messages)
         prompt.framing[block] = framing

@@ -29,8 +29,6 @@ def size_all(conversations: Sequence[Conversation]) -> list[Session]:
     if not conversations:  # no mutation: it only saves time
         return []
     for conversation in conversations:
-        conversation.queue_texts()
-    for conversation in conversations:
         conversation.count_texts()
         make_room_for_unread_history(conversation)
     packed = Blocks.pack_rows(chain.from_iterable(conversation.blocks for conversation in conversations))

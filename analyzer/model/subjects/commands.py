@@ -49,8 +49,7 @@ def command_of(line: str) -> str:
     line = line[:_READ_CHARS]
     variables: dict[str, str] = {}
     preparation = ""
-    # Most lines are one command, and are quicker to split.
-    for words, is_piped_into in _simple_commands(line) if _SHELL_SYNTAX.search(line) else [(line.split(), False)]:
+    for words, is_piped_into in _simple_commands(line):
         name = _name(_unwrapped(words, variables))
         if name and name not in _PREPARATION and (preparation or not is_piped_into):
             return name
@@ -60,6 +59,9 @@ def command_of(line: str) -> str:
 
 def _simple_commands(line: str) -> Iterator[tuple[list[str], bool]]:
     """The words of each command, and whether it reads from a pipe. Text after a here-document's mark is not shell."""
+    if not _SHELL_SYNTAX.search(line):  # most lines, which are quicker to split
+        yield line.split(), False
+        return
     words: list[str] = []
     is_piped_into = False
     for token in _TOKEN.finditer(line):

@@ -8,7 +8,6 @@ import re
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import chain
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -140,7 +139,7 @@ def _read_part(reading: Reading, database: sqlite3.Connection) -> Iterator[Found
     elif kind == "session":
         log = _log(database, reading.source)
         chunks = (log.chunks(*stretch) for stretch in reading.stretches(log))
-        entries = chain.from_iterable(line_records(stretch, ENTRY, reading.faults) for stretch in chunks)
+        entries = (entry for stretch in chunks for entry in line_records(stretch, ENTRY, reading.faults))
         yield from read_entries(reading, entries, name, _session_agent(database, reading.source))
     else:
         wanted = "session_id session_key archive_blob"

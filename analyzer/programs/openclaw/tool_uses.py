@@ -45,9 +45,8 @@ class ToolUses:
         self._scripts = script_calls.ScriptCalls(conversation)
 
     def call(self, piece: Piece, flags: int) -> None:
-        call_id, tool = str(piece.id), piece.name or "unknown"
-        if tool == "tool_call":
-            tool, server = reached_tool(tool, piece.arguments)
+        call_id, (tool, server) = str(piece.id), reached_tool(piece.name, piece.arguments)
+        if piece.name == "tool_call":
             self._routed[call_id] = tool
             if server:
                 self._conversation.servers[tool] = server

@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec.structs import asdict
 
-from analyzer.model.conversation import Conversation, key_of_repr, request_key, whole_number
+from analyzer.model.conversation import Conversation, request_key, whole_number
 from analyzer.model.records import UNDATED, Request, RequestFlag
 from analyzer.programs import usage as providers
 from analyzer.programs.openclaw.entries import Cost, Marks, Message, State, Usage
@@ -36,12 +36,10 @@ def request_of(
 ) -> Request:
     """The request that an assistant message answers."""
     names = conversation.names
-    # With no time, only its place in the transcript tells a request from another with the same reply.
-    when = time if time != UNDATED else (len(conversation.requests), message.content)
-    uncached, output, read, written = _counters_as_logged(usage)
     # Not the provider or the API, which migration renames in one copy only.
-    identity = f"({message.response_id!r}, {model!r}, {uncached!r}, {output!r}, {read!r}, {written!r})"
-    key = key_of_repr(f"({when!r}, {identity})")
+    identity = (message.response_id, model, *_counters_as_logged(usage))
+    # With no time, only its place in the transcript tells a request from another with the same reply.
+    key = request_key(time if time != UNDATED else (len(conversation.requests), message.content), identity)
     if isinstance(message.response_model, str) and model.rpartition("/")[2] == _ROUTER:
         model = message.response_model or model
     request = _billed(key, time, names[model], names[provider], usage, conversation)

@@ -41,39 +41,26 @@ class Faults(Counter[Cause]):
 
 def records(source: Path | bytes, decoder: msgspec.json.Decoder[Record], faults: Counter[Cause]) -> Iterator[Record]:
     """Each top-level object of a file or blob, or each item if it is one array."""
-    return chain.from_iterable(_batches(source, decoder, faults))
-
-
-def _batches(
-    source: Path | bytes, decoder: msgspec.json.Decoder[Record], faults: Counter[Cause]
-) -> Iterator[Iterable[Record]]:
-    """Records are passed on many at a time, since a generator takes a while over each thing that it yields."""
     chunks = text_chunks(source)
     first = next(chunks)
     if _DOCUMENT.match(first):
         for piece in _document_pieces(whole(chain([first], chunks))):
-            yield decode_piece(piece, decoder, faults)
+            yield from decode_piece(piece, decoder, faults)
     else:
-        yield line_records(whole_lines(chain([first], chunks)), decoder, faults)
+        yield from line_records(whole_lines(chain([first], chunks)), decoder, faults)
 
 
 def line_records(
     chunks: Iterable[bytes], decoder: msgspec.json.Decoder[Record], faults: Counter[Cause]
 ) -> Iterator[Record]:
     """The records in chunks of whole lines. Only the last line of the last chunk can lack its line break."""
-    return chain.from_iterable(_line_batches(chunks, decoder, faults))
-
-
-def _line_batches(
-    chunks: Iterable[bytes], decoder: msgspec.json.Decoder[Record], faults: Counter[Cause]
-) -> Iterator[Iterable[Record]]:
     before = b""
     for chunk in chunks:
         try:
-            yield decoder.decode_lines(chunk)
+            yield from decoder.decode_lines(chunk)
         except BAD_JSON:
             previous = before[before.rfind(b"\n", 0, -1) + 1 :]
-            yield _line_by_line([previous, *chunk.split(b"\n")], decoder, faults)
+            yield from _line_by_line([previous, *chunk.split(b"\n")], decoder, faults)
         before = chunk
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import chain
 from pathlib import Path
 
 import msgspec
@@ -106,14 +105,12 @@ class Reading:
     def records(self, decoder: msgspec.json.Decoder[Record]) -> Iterator[Record]:
         """The records of the source's file, or of its part of that file after the lead-in."""
         if self.source.slice is None:
-            return records(self.path, decoder, self.faults)
-        return chain.from_iterable(self._records_by_stretch(decoder))
-
-    def _records_by_stretch(self, decoder: msgspec.json.Decoder[Record]) -> Iterator[Iterator[Record]]:
+            yield from records(self.path, decoder, self.faults)
+            return
         with self.path.open("rb") as file:
             log = FileLog(file)
             for stretch in self.stretches(log):
-                yield line_records(log.chunks(*stretch), decoder, self.faults)
+                yield from line_records(log.chunks(*stretch), decoder, self.faults)
 
     def stretches(self, log: Log) -> Iterator[Stretch]:
         """What to read of a log, in order. Each has to be read before the next is asked for."""

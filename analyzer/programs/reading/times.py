@@ -35,8 +35,8 @@ def epoch_ms(value: object, faults: Counter[Cause] | None = None) -> int:
     except (TypeError, ValueError, OverflowError):
         number = 0
     for per_ms in _UNITS_PER_MS:
-        if EARLIEST_MS <= (time := number / per_ms) < LATEST_MS:
-            return round(time)
+        if EARLIEST_MS <= number / per_ms < LATEST_MS:
+            return round(number / per_ms)
     if faults is not None:
         faults["bad_time"] += 1
     return UNDATED

@@ -55,9 +55,9 @@ def _restore_results(step: Step) -> None:
 def _explain_jump(step: Step) -> None:
     """Gives the excess to blocks whose size was in doubt, or else to the fixed prompt or to nothing in the log."""
     prompt, excess = step.prompt, step.excess
-    if step.rough:
-        for block in step.rough:
-            prompt.sizes[block] += excess / len(step.rough)
+    if rough := step.rough:
+        for block in rough:
+            prompt.sizes[block] += excess / len(rough)
     elif _fixed_prompt_may_have_grown(step):
         prompt.fixed += round(excess)
     elif step.fresh:

@@ -8,6 +8,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -84,8 +85,9 @@ class _Run:
             line = Line(event.type, event.subtype, event.uuid, timestamp=self._latest_time, message=event.message)
             self._thread(event.parent_tool_use_id).read(line)
 
+    @cached_property
     def stated_sums(self) -> _Sums:
-        """Early releases state only the main thread's sum."""
+        """Ask only once all events have been read. Early releases state only the main thread's sum."""
         if self.result is None:
             return {}
         by_model = running_totals(self.result.model_usage) or {
@@ -103,7 +105,7 @@ class _Run:
 
     def carries_on(self, earlier: _Sums) -> bool:
         """Whether its sums hold all of these, on top of its own main thread."""
-        stated, own = self.stated_sums(), _counters(self._own_usage())
+        stated, own = self.stated_sums, _counters(self._own_usage())
         surplus = sum(stated.values(), Counter[str]()) - sum(earlier.values(), Counter[str]())
         holds_each_model = all(counts <= stated.get(model, Counter()) for model, counts in earlier.items())
         return holds_each_model and all(surplus[name] >= own[name] for name in COUNTERS)
@@ -111,7 +113,7 @@ class _Run:
     def settle(self, earlier: _Sums) -> Iterator[Conversation]:
         """Adds what the stated sums, less the `earlier` ones, hold beyond the replies that were shown."""
         conversations = [thread.conversation for thread in self.threads.values()]
-        for model, sums in self.stated_sums().items():
+        for model, sums in self.stated_sums.items():
             self._add_missing(conversations, model, sums - earlier.get(model, Counter()))
         for conversation in conversations:
             conversation.started = self._first_time
@@ -124,7 +126,7 @@ class _Run:
     def _name_in_replies(self, conversations: list[Conversation], model: str) -> str:
         """The sums have the name that was asked for. A cloud or a gateway can answer under another."""
         answered = {name for each in conversations for name in _answering_models(each)}
-        stated = self.stated_sums().keys()
+        stated = self.stated_sums.keys()
         if model in answered:
             return model
         others = sorted(answered - stated)
@@ -147,7 +149,7 @@ class _Run:
         if holds_main_thread:
             # Earlier releases split the writes by lifetime only for the main thread.
             missing["cache_write_1h"] = missing["cache_write_1h"] or own.cache_write_1h
-        stated = sorted(self.stated_sums()[model].items())
+        stated = sorted(self.stated_sums[model].items())
         cost, pieces = missing.pop(_COST, 0) / _PER_DOLLAR, list(in_pieces(missing))
         for number, piece in enumerate(pieces):
             usage = replace(Usage(region=own.region, tier=own.tier if holds_main_thread else ""), **piece)
@@ -216,14 +218,14 @@ def _read(reading: Reading) -> Iterator[Found]:
 def _settled(runs: list[_Run]) -> Iterator[Conversation]:
     latest: dict[str, _Sums] = {}
     results: set[str] = set()
-    for run in sorted(runs, key=lambda run: sum(sums.total() for sums in run.stated_sums().values())):
+    for run in sorted(runs, key=lambda run: sum(sums.total() for sums in run.stated_sums.values())):
         if run.result is None:
             yield from run.settle({})
         elif (result := repr(run.result)) not in results:
             results.add(result)
             earlier = latest.get(run.session, {})
             yield from run.settle(earlier if run.carries_on(earlier) else {})
-            latest[run.session] = run.stated_sums()
+            latest[run.session] = run.stated_sums
 
 
 def _by_session(files: Sequence[Source]) -> Iterator[Source]:

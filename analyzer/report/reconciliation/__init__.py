@@ -96,8 +96,10 @@ def _on_days(logs: Bill | None, days: BillDays) -> Bill | None:
 
 
 def _unlogged_estimate(logs: Bill | None, rate: float | None) -> Money:
-    cost = totals(logs).unlogged_cost if logs else None
-    return None if cost is None or rate is None else sums.money(cost * rate)
+    if logs is None or rate is None:
+        return None
+    cost = totals(logs).unlogged_cost
+    return None if cost is None else sums.money(cost * rate)
 
 
 def _shortfalls(logs: Bill | None, cells: pl.DataFrame) -> list[Shortfall]:

@@ -94,7 +94,7 @@ def _token_differences(logged: pl.DataFrame, billed: pl.DataFrame) -> pl.DataFra
     another kind or tier, such as cache reads charged as input, are no other usage.
     """
     kind = [*CELL, "tier", "batch", "kind"]
-    ours, theirs = (_by_kind(side).group_by(kind).agg(pl.sum("tokens", "worth")) for side in (logged, billed))
+    ours, theirs = (_by_kind(side).select(*kind, "tokens", "worth") for side in (logged, billed))
     kinds = ours.join(theirs, on=kind, how="full", coalesce=True, suffix="_billed").fill_null(0)
     # The logged requests show the mix of long prompts and peak hours, which a day's sum hides.
     rate = pl.coalesce(_ratio(pl.col(f"worth{side}"), pl.col(f"tokens{side}")) for side in ("", "_billed"))

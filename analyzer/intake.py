@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from analyzer.advice.thresholds import Thresholds, load_thresholds
 from analyzer.ingest.homes import usual_paths
-from analyzer.ingest.loading import Logs, ReadOptions, load
-from analyzer.ingest.pool import Meanwhile
+from analyzer.ingest.loading import Logs, load
+from analyzer.ingest.pool import Meanwhile, ReadOptions
 from analyzer.model.period import Choice
 from analyzer.options import Options, StrPath
 from analyzer.prices import PriceBook, load_list_prices

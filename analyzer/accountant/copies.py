@@ -6,7 +6,7 @@ from itertools import compress
 import numpy as np
 
 from analyzer.model.limits import LATEST_MS
-from analyzer.model.records import RequestFlag, Requests, Session, prompt_tokens
+from analyzer.model.records import RequestFlag, Requests, Session, prompt_tokens, split_response_ids
 from analyzer.model.tables import Ints, Mask
 from analyzer.programs.registry import programs
 
@@ -41,23 +41,20 @@ def mere_context(requests: Requests, owner: Ints, sessions: Sequence[Session], n
     if printed.any():
         logged = {sessions[number].id for number in np.unique(owner[~printed]).tolist()}
         spare |= printed & np.array([name in logged for name in names])[requests.thread]
-    return spare | _relayed(requests, sessions)
+    return spare | _relayed(requests, owner, sessions)
 
 
-def _relayed(requests: Requests, sessions: Sequence[Session]) -> Mask:
+def _relayed(requests: Requests, owner: Ints, sessions: Sequence[Session]) -> Mask:
     """Marks the calls in a proxy's log that have the response id of a billed request in a program's own."""
     relays = {name for name, program in programs().items() if program.billing.repeats_others}
-    if len({session.product in relays for session in sessions}) < 2:
+    is_relay = [session.product in relays for session in sessions]
+    if len(set(is_relay)) < 2:
         return np.zeros(len(requests), dtype=bool)
-    ids: list[str] = []
-    in_relay: list[bool] = []
-    for session in sessions:
-        count = len(session.requests) // Requests.dtype.itemsize
-        ids += session.response_ids.split("\n") if session.response_ids else [""] * count
-        in_relay += [session.product in relays] * count
-    is_own_record = ~np.array(in_relay) & (prompt_tokens(requests) > 0) & (requests.flags & RequestFlag.MIRROR == 0)
+    counts = np.bincount(owner, minlength=len(sessions)).tolist()
+    ids, in_relay = split_response_ids((each.response_ids for each in sessions), counts), np.array(is_relay)[owner]
+    is_own_record = ~in_relay & (prompt_tokens(requests) > 0) & (requests.flags & RequestFlag.MIRROR == 0)
     own = {each for each in compress(ids, is_own_record) if len(each) >= _UNIQUE_ID_CHARS}
-    relayed: Mask = np.array(in_relay) & np.array([each in own for each in ids])
+    relayed: Mask = in_relay & np.array([each in own for each in ids])
     return relayed
 
 

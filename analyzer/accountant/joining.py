@@ -45,7 +45,6 @@ def build_ledger(records: Records) -> Ledger:
     noted = _with_notes(requests.table, requests.owner, notes, names)
     return Ledger(
         names=list(names),
-        name_codes=names,
         sessions=list(map(_info, sessions, notes, first_triggers)),
         requests=replace(noted, task=_task_numbers(noted, requests.owner)),
         blocks=blocks.table,

@@ -1,6 +1,6 @@
 """The requests and blocks of all sessions as one set of tables."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -24,6 +24,7 @@ from analyzer.model.records import (
     StatedTotal,
     prompt_tokens,
     route_keys,
+    split_response_ids,
 )
 from analyzer.model.tables import Floats, Ints, Mask
 from analyzer.programs.contract.habits import LogHabits
@@ -60,8 +61,6 @@ class Ledger:
     """Names and row numbers in the tables are the ledger's own. A session's requests are adjacent and in order."""
 
     names: list[str]
-    name_codes: Mapping[str, int]
-    """Each name's index into `names`."""
     sessions: list[SessionInfo]
     requests: Requests
     blocks: Blocks
@@ -98,10 +97,14 @@ class Ledger:
     def has_usage(self) -> Mask:
         return self.prompt + self.requests.output > 0
 
+    @cached_property
+    def _name_codes(self) -> dict[str, int]:
+        return {name: code for code, name in enumerate(self.names)}
+
     def is_named(self, wanted: Iterable[str]) -> Mask:
         """Marks those of `names`."""
         marks = np.zeros(len(self.names), dtype=bool)
-        marks[[self.name_codes[name] for name in wanted if name in self.name_codes]] = True
+        marks[[self._name_codes[name] for name in wanted if name in self._name_codes]] = True
         return marks
 
     def flagged(self, flags: int) -> Mask:
@@ -157,10 +160,7 @@ class Ledger:
 
     def response_ids(self) -> list[str]:
         """Lists the provider's id for each request, which is "" where the log has none."""
-        ids: list[str] = []
-        for session, count in zip(self.sessions, np.diff(self.first_rows).tolist(), strict=True):
-            ids += session.response_ids.split("\n") if session.response_ids else [""] * count
-        return ids
+        return split_response_ids((each.response_ids for each in self.sessions), np.diff(self.first_rows).tolist())
 
     def alike(self, chosen: Mask, *columns: Ints) -> Iterator[Ints]:
         """Splits the chosen requests into sets that agree in each of those columns. A set's rows are in order."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from analyzer.accountant.ledger import Ledger
 from analyzer.model.families import MINUTE_MS
-from analyzer.model.records import COMPONENTS, UNDATED, BlockFlag, Component, RequestFlag
+from analyzer.model.records import COMPONENTS, SKILL_LABEL, UNDATED, BlockFlag, Component, RequestFlag
 from analyzer.model.tables import Floats, Ints, Mask
 from analyzer.prices import Rates
 from analyzer.sizing.step import STABLE_SHARE
@@ -89,7 +89,7 @@ def _edited_files(ledger: Ledger) -> Ints:
     """Where a program reads its injected files afresh for each task, an agent's edit shows in all its next tasks."""
     blocks, requests, before = ledger.blocks, ledger.requests, ledger.previous
     edits = np.flatnonzero((blocks.flags & BlockFlag.WRITES > 0) & (blocks.label > 0) & (blocks.request >= 0))
-    edits = edits[[not ledger.names[label].startswith("skill:") for label in blocks.label[edits].tolist()]]
+    edits = edits[[not ledger.names[label].startswith(SKILL_LABEL) for label in blocks.label[edits].tolist()]]
     edits = edits[np.argsort(ledger.time[blocks.request[edits]], kind="stable")]
     editors, edited = blocks.request[edits], np.zeros(len(requests), dtype=np.int32)
     rereads = (requests.task != requests.task[before]) & ledger.has_habit(lambda habits: habits.rereads_injected_files)

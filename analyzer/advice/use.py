@@ -12,7 +12,7 @@ from analyzer.advice.review import Item, Review, once_per_review
 from analyzer.model.families import DAY_MS, HOUR_MS
 from analyzer.model.i18n import _, ngettext
 from analyzer.model.period import local
-from analyzer.model.records import UNDATED, BlockFlag, Component, Kind, Trigger
+from analyzer.model.records import SKILL_LABEL, UNDATED, BlockFlag, Component, Kind, Trigger
 from analyzer.model.tables import Ints, Mask
 
 SAFE_IDLE_DAYS: Final = 14
@@ -20,7 +20,6 @@ SAFE_IDLE_DAYS: Final = 14
 _LEAST_ACTIVE_DAYS: Final = 5
 """Two weeks with requests on fewer days than this say too little about the agent's work."""
 _LONG_WEEKEND_MS: Final = 3 * DAY_MS
-_SKILL_LABEL: Final = "skill:"
 
 
 class Use(NamedTuple):
@@ -77,7 +76,7 @@ def use(review: Review) -> Use:
 
     label = blocks.label[rows]
     unlabelled_tools = _names(review, tool[is_call & (label == 0)]) - {""}
-    skills = {_bare(name) for name in _names(review, label[is_call]) if name.startswith(_SKILL_LABEL)}
+    skills = {_bare(name) for name in _names(review, label[is_call]) if name.startswith(SKILL_LABEL)}
     return Use(
         {ledger.names[code]: int(counts[code]) for code in np.flatnonzero(counts)},
         _names(review, tool[~is_now]),

@@ -11,6 +11,7 @@ from typing import NoReturn
 from analyzer.ingest.forking import allow_forking
 from analyzer.model.errors import TokentrailError
 from analyzer.model.i18n import LANGUAGES, _, locale_language, speaking
+from analyzer.model.one_line import on_one_line
 from analyzer.model.retelling import retold
 
 BAD_INPUT = 2
@@ -18,8 +19,7 @@ INTERRUPTED = 130
 
 
 def _fail(message: str, code: int = BAD_INPUT) -> NoReturn:
-    shown = "".join(character if character.isprintable() else " " for character in message)
-    print(f"tokentrail: {shown}", file=sys.stderr)
+    print(f"tokentrail: {on_one_line(message)}", file=sys.stderr)
     sys.exit(code)
 
 

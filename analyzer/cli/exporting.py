@@ -79,7 +79,7 @@ def _refuse_inputs(target: Path, inputs: Sequence[Path]) -> None:
 def _archive(shared: Shared, target: Path, name: str | None) -> None:
     from analyzer.ingest.archives.collecting import export_archive
     from analyzer.ingest.archives.machines import this_machine
-    from analyzer.ingest.loading import ReadOptions
+    from analyzer.ingest.pool import ReadOptions
     from analyzer.model.names import printable
     from analyzer.model.period import Period
 

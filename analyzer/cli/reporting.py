@@ -10,6 +10,7 @@ from analyzer.cli.origin import for_a_page
 from analyzer.cli.shared import Shared, print_bytes, with_shared
 from analyzer.model.errors import TokentrailError
 from analyzer.model.i18n import _
+from analyzer.model.one_line import on_one_line
 from analyzer.model.retelling import retold
 
 if TYPE_CHECKING:
@@ -79,11 +80,10 @@ def _summarise(built: "Report", paths: list[Path]) -> None:
     from analyzer.render.terminal import draw
     from analyzer.report.sections.cells import View
     from analyzer.report.sections.summary import summary
-    from analyzer.report.sections.wording import printable
 
     draw(*summary(View(built)))
     for path in paths:
-        print(_("Wrote {path}").format(path=printable(str(path))))
+        print(_("Wrote {path}").format(path=on_one_line(str(path))))
 
 
 def _write_files(built: "Report", shared: Shared, out: Path, prefix: str) -> list[Path]:

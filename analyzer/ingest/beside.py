@@ -1,11 +1,10 @@
 """Does one piece of work on another core, while this process does something else."""
 
-import signal
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TypeVar
 
-from analyzer.ingest.forking import can_fork
+from analyzer.ingest.forking import can_fork, leave_signals_to_parent
 
 Result = TypeVar("Result")
 
@@ -22,8 +21,7 @@ def beside(work: Callable[[], Result], wanted: bool = True) -> Iterator[Callable
     receiver, sender = context.Pipe(duplex=False)
 
     def send() -> None:
-        signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent stops us
-        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        leave_signals_to_parent()
         receiver.close()
         with suppress(Exception):
             sender.send(work())

@@ -11,29 +11,19 @@ from msgspec.structs import replace
 from analyzer.ingest.archives.joining import join_machines
 from analyzer.ingest.discovery import Inventory, discover
 from analyzer.ingest.homes import combine
-from analyzer.ingest.pool import Meanwhile, Progress, Workers
+from analyzer.ingest.pool import ReadOptions, Workers
 from analyzer.ingest.slices import RUN_MS, holding_runs, may_bear_on, with_beginnings
 from analyzer.model.errors import TokentrailError
 from analyzer.model.i18n import _
 from analyzer.model.limits import LATEST_MS
 from analyzer.model.period import STRAY_EVIDENCE, Choice, Period, newest_time
 from analyzer.model.records import UNDATED, Problem, Records, Session
-from analyzer.model.tokens import Engine
 from analyzer.programs.reading.source import Source
 from analyzer.programs.registry import programs
 from analyzer.sizing.report_runs import REPORT_REACH_MS, runs_to_load
 from analyzer.store.archive.merging import distinct_reports, request_times, time_spans
 
 _NAMED_PROBLEMS = 3
-
-
-@dataclass(frozen=True)
-class ReadOptions:
-    use_cache: bool = True
-    tokenizer: Engine = "gigatoken"
-    workers: int | None = None
-    progress: Progress | None = None
-    meanwhile: Meanwhile = field(default_factory=Meanwhile)
 
 
 @dataclass
@@ -132,7 +122,7 @@ class _Loader:
 
 def load(paths: Sequence[Path], choice: Choice, options: ReadOptions) -> Logs:
     with ExitStack() as stack:
-        workers = Workers(options.tokenizer, options.use_cache, options.workers, options.progress, options.meanwhile)
+        workers = Workers(options)
         with workers:  # closed first, so that no worker is still in a scratch folder when that is removed
             inventory = stack.enter_context(discover(paths, workers.survey))
             loader = _Loader(inventory, choice, workers)

@@ -1,17 +1,16 @@
 """Gets the records of many sources: from the cache, in this process, or in a worker process for each core."""
 
 import gc
-import signal
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, as_completed
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any, NamedTuple, Self
 
 from xxhash import xxh3_128_hexdigest
 
 from analyzer.ingest.beside import beside
-from analyzer.ingest.forking import can_fork
+from analyzer.ingest.forking import can_fork, leave_signals_to_parent
 from analyzer.ingest.packing import pack, unpack
 from analyzer.ingest.problems import dated_problems, is_lasting
 from analyzer.ingest.reuse import keep, still_valid
@@ -50,6 +49,16 @@ class Meanwhile(NamedTuple):
     """What will be needed in any case."""
     while_reading: Callable[[], None] = lambda: None
     """What is needed only where the cache does not have everything."""
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    use_cache: bool = True
+    tokenizer: Engine = "gigatoken"
+    workers: int | None = None
+    """None suits the number to the cores and the work."""
+    progress: Progress | None = None
+    meanwhile: Meanwhile = field(default_factory=Meanwhile)
 
 
 @dataclass(frozen=True)
@@ -94,8 +103,7 @@ class _Job:
 
 
 def _start_worker() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent stops us
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    leave_signals_to_parent()
     gc.freeze()
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
 
@@ -115,13 +123,9 @@ def _batches(sources: Sequence[Source]) -> Iterator[list[Source]]:
 
 
 class Workers:
-    """`count` of None suits the number to the cores and the work."""
-
-    def __init__(
-        self, engine: Engine, use_cache: bool, count: int | None, progress: Progress | None, meanwhile: Meanwhile
-    ) -> None:
-        self._job = _Job(engine, Cache(engine) if use_cache else None, current_language())
-        self._count, self._progress, self._meanwhile = count, progress, meanwhile
+    def __init__(self, options: ReadOptions) -> None:
+        self._job = _Job(options.tokenizer, Cache(options.tokenizer) if options.use_cache else None, current_language())
+        self._count, self._progress, self._meanwhile = options.workers, options.progress, options.meanwhile
         self._pool: Any = None
         self._started = self._done = self._total = 0
 

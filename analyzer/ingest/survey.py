@@ -15,6 +15,7 @@ from analyzer.ingest.formats import FORMATS
 from analyzer.ingest.problems import read_failure
 from analyzer.ingest.sampling import is_named_for_its_session, slice_bounds, widened
 from analyzer.model.errors import TokentrailError
+from analyzer.model.families import MINUTE_MS
 from analyzer.model.limits import MIB
 from analyzer.model.records import Problem
 from analyzer.programs.reading.source import Format, Survey
@@ -24,7 +25,7 @@ BUNDLE = "bundle"
 
 _GLANCE_BYTES = 1 << 11
 _HEAD_BYTES = 1 << 15
-_WRITING_DELAY_MS = 10 * 60_000
+_WRITING_DELAY_MS = 10 * MINUTE_MS
 """A program writes a line within this long of the time that the line states."""
 _MOST_SCANNED_BYTES = 16 * MIB
 """Scanning this much takes a few hundredths of a second."""

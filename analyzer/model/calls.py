@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
-from analyzer.model.records import BlockFlag, Outcome
+from analyzer.model.records import SKILL_LABEL, BlockFlag, Outcome
 
 _PATH_ARGUMENT = re.compile(rb'"(?:path|file_path|filePath|file)": ?"([^"]{1,1024})"')
 _SKILL_ARGUMENT = re.compile(rb'"(?:skill|command)": ?"/?([\w.:-]{1,64})"')
@@ -51,9 +51,9 @@ class KnownNames:
         """Returns the injected file or the skill that a call's path or arguments name, as a Block's `label`."""
         found = text.rfind(b".md") >= 0 and self._labelled.search(text)  # no mutation: the first test only saves time
         if found:
-            return f"skill:{found['skill'].decode()}" if found["skill"] else found["file"].decode()
+            return SKILL_LABEL + found["skill"].decode() if found["skill"] else found["file"].decode()
         if tool in self.skill_tools and (found := _SKILL_ARGUMENT.search(text)):
-            return f"skill:{found[1].decode()}"
+            return SKILL_LABEL + found[1].decode()
         return ""
 
     @cached_property

@@ -4,6 +4,7 @@ The cache and the archive hold these records. A session holds four tables as pac
 and Cuts. A reader makes single rows, Request and Block, whose fields say what each column means.
 """
 
+from collections.abc import Iterable
 from typing import Any, Final, Literal
 
 import numpy as np
@@ -41,6 +42,8 @@ KINDS: Final = (
     "tool_schema",
 )
 UNDATED: Final = 0
+SKILL_LABEL: Final = "skill:"
+"""A block's `label` starts with this where it names a skill."""
 
 
 @constants
@@ -514,6 +517,14 @@ class Records(Struct):
 def earliest(*times: int | None) -> int:
     """Gives the first of the times that are known, or UNDATED if none is."""
     return min(filter(None, times), default=UNDATED)
+
+
+def split_response_ids(joined: Iterable[str], counts: Iterable[int]) -> list[str]:
+    """Lists the provider's id for each request of some sessions, which is "" where the log has none."""
+    ids: list[str] = []
+    for lines, count in zip(joined, counts, strict=True):
+        ids += lines.split("\n") if lines else [""] * count
+    return ids
 
 
 def prompt_tokens(requests: Requests) -> Ints:

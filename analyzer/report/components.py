@@ -6,7 +6,7 @@ from analyzer.accountant.bill import Bill
 from analyzer.accountant.fitting import UNLOGGED_GROWTH
 from analyzer.accountant.sums import Sums, money
 from analyzer.model.amounts import Money
-from analyzer.model.records import COMPONENTS, KINDS, Component
+from analyzer.model.records import COMPONENTS, KINDS, SKILL_LABEL, Component
 from analyzer.report.figures import most_expensive, whole_numbers
 from analyzer.report.instructions import instructions, latest_sizes
 from analyzer.report.model import Anatomy, Item, PromptItem
@@ -51,7 +51,7 @@ def prompt_items(bill: Bill, component: int) -> list[PromptItem]:
     truncated = {part.name for part in parts if part.truncated}
     labels = np.bincount(ledger.blocks.label[bill.tool_calls])
     opened = {ledger.names[label]: int(labels[label]) for label in np.flatnonzero(labels)}
-    prefix = "skill:" if component == Component.SKILLS else ""
+    prefix = SKILL_LABEL if component == Component.SKILLS else ""
     return [
         PromptItem(
             name=names[row] or UNNAMED,

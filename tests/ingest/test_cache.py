@@ -6,7 +6,8 @@ from contextlib import closing
 
 import pytest
 
-from analyzer.ingest.loading import ReadOptions, load
+from analyzer.ingest.loading import load
+from analyzer.ingest.pool import ReadOptions
 from analyzer.model.period import choose
 from analyzer.store import cache
 from tests.commands import COMMAND, SAMPLES, run

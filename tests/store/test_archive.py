@@ -13,7 +13,7 @@ import pytest
 from analyzer import analyze
 from analyzer.ingest.archives.collecting import export_archive
 from analyzer.ingest.archives.machines import this_machine
-from analyzer.ingest.loading import ReadOptions
+from analyzer.ingest.pool import ReadOptions
 from analyzer.model.period import Period, find_zone
 from tests.simulation import (
     Cron,

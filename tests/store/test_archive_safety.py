@@ -11,7 +11,7 @@ import pytest
 from analyzer import analyze
 from analyzer.ingest.archives.collecting import collect
 from analyzer.ingest.archives.memo import Memo
-from analyzer.ingest.loading import ReadOptions
+from analyzer.ingest.pool import ReadOptions
 from analyzer.model.errors import StoreError, TokentrailError
 from analyzer.model.period import Period, find_zone
 from analyzer.store.archive.files import holds_archive

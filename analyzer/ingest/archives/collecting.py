@@ -15,8 +15,8 @@ from analyzer.ingest.archives.memo import Memo, Memos, mark
 from analyzer.ingest.archives.parts import part_of
 from analyzer.ingest.discovery import discover
 from analyzer.ingest.homes import combine
-from analyzer.ingest.loading import ReadOptions, nothing_found
-from analyzer.ingest.pool import Workers
+from analyzer.ingest.loading import nothing_found
+from analyzer.ingest.pool import ReadOptions, Workers
 from analyzer.ingest.slices import overlapping
 from analyzer.model.errors import TokentrailError
 from analyzer.model.i18n import _
@@ -50,10 +50,7 @@ def export_archive(paths: Sequence[Path], target: Path, machine: str, period: Pe
 
 
 def collect(paths: Sequence[Path], machine: str, period: Period, options: ReadOptions, known: Memo) -> Collected:
-    with (
-        ExitStack() as stack,
-        Workers(options.tokenizer, options.use_cache, options.workers, options.progress, options.meanwhile) as workers,
-    ):
+    with ExitStack() as stack, Workers(options) as workers:
         inventory = stack.enter_context(discover(paths, workers.survey))
         sources = overlapping(inventory.sources, period.start, period.end)
         marks = _version_marks(workers, sources if known.marks else [])

@@ -87,21 +87,18 @@ def page(report: Report, language: str, origin: Origin | None = None) -> str:
         f"default-src 'none'; style-src {_digest(style)}; script-src {_digest(script)}; img-src data:;"
         " base-uri 'none'; form-action 'none'"
     )
+    template = _environment().get_template("page.html")
     with speaking(language), leading_to(origin):
         top, sections = page_outline(report)
         for room in _ROOMS:
-            html = (
-                _environment()
-                .get_template("page.html")
-                .render(
-                    language=_LANGUAGE_TAGS.get(language, language),
-                    policy=Markup(policy),
-                    style=Markup(style),
-                    script=Markup(script),
-                    top=top,
-                    findings=trimmed(Section("", [*top.findings]), room).blocks,
-                    sections=[trimmed(section, room) for section in sections],
-                )
+            html = template.render(
+                language=_LANGUAGE_TAGS.get(language, language),
+                policy=Markup(policy),
+                style=Markup(style),
+                script=Markup(script),
+                top=top,
+                findings=trimmed(Section("", [*top.findings]), room).blocks,
+                sections=[trimmed(section, room) for section in sections],
             )
             if len(html.encode()) < MOST_BYTES:
                 break

@@ -8,7 +8,7 @@ import re
 from rich.cells import cell_len, chop_cells
 from rich.text import Text as Line
 
-from analyzer.report.sections.wording import printable
+from analyzer.model.one_line import on_one_line
 
 _WIDE = "\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef"
 _OPENING, _CLOSING = "（“「《", "，。、；：！？）”」》"
@@ -19,7 +19,7 @@ _UNBROKEN = re.compile(rf"[{_OPENING}]*(?:{_COMMAND}|[{_WIDE}]|[^ {_WIDE}{_OPENI
 
 def paragraph(text: Line, width: int) -> list[Line]:
     text = text.copy()
-    text.plain = printable(text.plain)
+    text.plain = on_one_line(text.plain)
     text.rstrip()
     if text.cell_len <= width:
         return [text] if text else []

@@ -7,9 +7,10 @@ from rich.cells import cell_len
 from rich.text import Text as Line
 
 from analyzer.model.i18n import _
+from analyzer.model.one_line import on_one_line
 from analyzer.render.terminal.lines import hanging, paragraph
 from analyzer.report.sections.blocks import Cell, Row, Table
-from analyzer.report.sections.wording import joined, listed, more_text, printable
+from analyzer.report.sections.wording import joined, listed, more_text
 
 _GAP = 2
 _INDENT = 2
@@ -31,7 +32,7 @@ def table_lines(table: Table, width: int) -> Iterator[Line]:
 
 
 def _name(row: Row, style: str = "") -> Line:
-    return Line.assemble((printable(row.name), style), (f" [{listed(row.tags)}]" if row.tags else "", "dim"))
+    return Line.assemble((on_one_line(row.name), style), (f" [{listed(row.tags)}]" if row.tags else "", "dim"))
 
 
 def _narrowest(table: Table, at: int) -> int:
@@ -121,4 +122,4 @@ class _Layout:
 
 
 def _cell(cell: Cell) -> Line:
-    return Line(printable(cell.text), _TRENDS[cell.trend])
+    return Line(on_one_line(cell.text), _TRENDS[cell.trend])

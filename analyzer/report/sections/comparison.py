@@ -28,25 +28,23 @@ def _sides(compared: Comparison) -> Table:
     price = partial(amounts.price, currency=compared.currency)
     sides = (compared.before, compared.after)
 
-    def row(name: str, value: Callable[[Side], float | None], show: Callable[[float | None], str]) -> Row:
+    def row(
+        name: str, value: Callable[[Side], float | None], show: Callable[[float | None], str], compares: bool = True
+    ) -> Row:
         before, after = map(value, sides)
-        # A percentage of a percentage would be misread as points.
-        has_change = show(before) != show(after) and show is not amounts.percent
-        change = Cell(amounts.change(after, before)) if has_change else BLANK
+        change = Cell(amounts.change(after, before)) if compares and show(before) != show(after) else BLANK
         return Row(name, [Cell(show(before)), Cell(show(after)), change])
 
-    total = row(_("Cost"), lambda side: side.totals.cost, price)
-    if compared.saving is None:
-        total.cells[-1] = BLANK
     rows = [
-        total,
+        row(_("Cost"), lambda side: side.totals.cost, price, compares=compared.saving is not None),
         row(_("Cost per day with logs"), lambda side: side.cost_per_day, price),
         row(_("Cost per task"), lambda side: side.cost_per_task, price),
         row(_("Days with logs"), lambda side: side.totals.active_days, amounts.tokens),
         row(_("Tasks"), lambda side: side.totals.tasks, amounts.tokens),
         row(_("Requests"), lambda side: side.totals.requests, amounts.tokens),
         row(_("Tokens per request"), lambda side: side.tokens_per_request, amounts.tokens),
-        row(_("Cache hit rate"), lambda side: side.hit_rate, amounts.percent),
+        # A percentage of a percentage would be misread as points.
+        row(_("Cache hit rate"), lambda side: side.hit_rate, amounts.percent, compares=False),
     ]
     return Table("", [*(Column(period_text(side.period)) for side in sides), Column(_("Change"), "change")], rows)
 

@@ -6,11 +6,12 @@ from collections.abc import Iterator, Sequence
 from analyzer.advice.whatif.model import Alternative, KeyNote, WhatIf
 from analyzer.model import amounts
 from analyzer.model.i18n import _
+from analyzer.model.one_line import on_one_line
 from analyzer.report.model import DateRange, Totals
 from analyzer.report.sections.blocks import BLANK, Cell, Column, Row, Section, Table, Text
 from analyzer.report.sections.caveats import total_caveats
 from analyzer.report.sections.cells import money, size
-from analyzer.report.sections.wording import listed, period_text, printable, shortened
+from analyzer.report.sections.wording import listed, period_text, shortened
 
 
 def what_if_section(answer: WhatIf, totals: Totals, currency: str, period: DateRange) -> Section:
@@ -43,7 +44,7 @@ def _key_notes(notes: Sequence[KeyNote]) -> Iterator[Text]:
     several_machines = len({note.machine for note in notes}) > 1
     grouped = defaultdict(list)
     for note in notes:
-        grouped[note.status, note.reason, note.machine * several_machines].append(f"`{printable(note.key)}`")
+        grouped[note.status, note.reason, note.machine * several_machines].append(f"`{on_one_line(note.key)}`")
     for (status, reason, machine), keys in grouped.items():
         sentence = _("{keys} on {machine}. {reason}") if machine else _("{keys}. {reason}")
         text = sentence.format(keys=listed(keys), machine=machine, reason=reason)

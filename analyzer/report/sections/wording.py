@@ -6,6 +6,7 @@ from datetime import date, datetime
 
 from analyzer.model import amounts
 from analyzer.model.i18n import _, ngettext
+from analyzer.model.one_line import on_one_line
 from analyzer.programs.registry import PROGRAM_NAMES, program_named
 from analyzer.report.model import DateRange
 from analyzer.report.sections.labels import is_nameless, label
@@ -17,16 +18,11 @@ _TELLING_ID_CHARS = 13
 """Some UUIDs begin with their time, so the first eight characters would not tell two sessions apart."""
 
 
-def printable(text: str) -> str:
-    """Puts spaces in place of line breaks and of control and direction characters."""
-    return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)
-
-
 def shortened(name: str, most: int = _LONGEST_NAME) -> str:
     """Puts a name from a log on one line. A long one loses its middle."""
     if len(name) > most:
         name = f"{name[: most // 2]}…{name[len(name) - (most - 1) // 2 :]}"
-    return printable(name)
+    return on_one_line(name)
 
 
 def name_text(name: str, most: int = _LONGEST_NAME) -> str:
